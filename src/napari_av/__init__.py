@@ -1,0 +1,30 @@
+"""Label and measure the arteries and veins in color fundus photographs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from napari_av.errors import InputError
+
+if TYPE_CHECKING:
+    from napari_av.io.results import load
+    from napari_av.label_pipeline import measure_labels
+    from napari_av.pipeline import analyze
+    from napari_av.result import Result
+    from napari_av.settings import Settings
+
+__all__ = ["InputError", "Result", "Settings", "analyze", "load", "measure_labels"]
+
+_HOMES = {
+    "Result": "result",
+    "Settings": "settings",
+    "analyze": "pipeline",
+    "load": "io.results",
+    "measure_labels": "label_pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` and napari's plugin discovery stay quick."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

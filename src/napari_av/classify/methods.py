@@ -1,0 +1,53 @@
+"""Which model the settings ask for."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+from napari_av.classify.evidence import Model, NetworkModel
+from napari_av.errors import reading
+from napari_av.networks import MODELS
+from napari_av.settings import Classifier, Settings
+
+
+def model_file(classifier: Classifier) -> Path:
+    shipped = "vessels.onnx" if classifier.method == "network" else f"{classifier.method}.npz"
+    return classifier.model or MODELS / shipped
+
+
+def model_digest(path: Path) -> str:
+    with reading(path, "a napari-av model"):
+        status = path.stat()
+        return _digest(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=32)
+def _digest(path: Path, *_status: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def choose_model(classifier: Classifier) -> Model:
+    if classifier.method == "network" and not classifier.model:
+        return NetworkModel()
+    path = model_file(classifier)
+    return _load(path, model_digest(path))
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, _digest: str) -> Model:
+    # Imported late, to spare the default method the import of dask.
+    from napari_av.io.model_files import load_model
+
+    return load_model(path)
+
+
+def overruled_settings(model: Model, settings: Settings) -> list[str]:
+    """The settings in which a model follows its training and not `settings`."""
+    trained = getattr(model, "settings", settings)
+    return [
+        f"{stage}.{name}"
+        for stage in ("normalization", "features")
+        for name, value in getattr(trained, stage)
+        if value != getattr(getattr(settings, stage), name)
+    ]

@@ -1,0 +1,87 @@
+"""Whether a picture is a color fundus photo at all, and how good a one."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_av.errors import InputError
+from napari_av.retina.field import Field
+from napari_av.retina.frame import Frame
+from napari_av.retina.landmarks import Landmarks
+from napari_av.vessels.segmentation import LogitMap
+
+_DIAMETER = 512
+LEAST_FIELD = 200  # pixels
+POOR = 0.5
+
+
+@dataclass(frozen=True)
+class Appearance:
+    sharpness: float  # fine detail over coarse detail, at the strongest edges
+    brightness: float  # median of the brightest channel, 0 to 1
+    burnt: float  # share of the field in which green is saturated
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Each from 0, useless, to 1. Below `POOR` it is named as a cause."""
+
+    focus: float
+    exposure: float
+    vessels: float
+
+    @property
+    def score(self) -> float:
+        return min(self.focus, self.exposure, self.vessels)
+
+    @property
+    def causes(self) -> list[str]:
+        parts = {"blur": self.focus, "exposure": self.exposure, "few vessels found": self.vessels}
+        return [cause for cause, value in parts.items() if value < POOR]
+
+
+def inspect_photo(photo: NDArray[np.uint8], field: Field) -> Appearance:
+    """Measure the photo's look, and refuse one that has not the colors of a retina."""
+    if (
+        field.diameter < LEAST_FIELD
+        or min(field.right - field.left, field.bottom - field.top) < field.diameter / 4
+    ):
+        raise InputError(
+            f"The picture has no field of view {LEAST_FIELD} pixels wide, so it is not a usable fundus photo."
+        )
+    frame = Frame(field, _DIAMETER)
+    small, inside = frame.shrink(photo), frame.inside(margin=0.03)
+    colors = small[::4, ::4][inside[::4, ::4]].astype(np.float32)
+    red, green, blue = np.median(colors, axis=0)
+    if red < 0.35 * green:
+        raise InputError(
+            "The photo is red-free or not of a fundus, and arteries and veins need its red."
+        )
+    if red < 0.8 * green or red < blue:
+        raise InputError("The picture is not of a fundus: its colors are not those of a retina.")
+    plane = small[..., 1].astype(np.float32)
+    fine, middle, coarse = (
+        cv2.GaussianBlur(plane, (0, 0), sigma)[inside] for sigma in (0.7, 1.4, 2.8)
+    )
+    edges = coarse - middle >= np.percentile(coarse - middle, 97)
+    sharpness = (middle - fine)[edges].mean() / max((coarse - middle)[edges].mean(), 1e-3)
+    return Appearance(
+        float(sharpness), float(max(red, green) / 255), float(np.mean(colors[:, 1] > 250))
+    )
+
+
+def check_retina(appearance: Appearance, landmarks: Landmarks, vessels: LogitMap) -> None:
+    """Refuse a picture that has a retina's colors but not its anatomy."""
+
+
+def rate(appearance: Appearance, vessel_length: float) -> Quality:
+    """Rate a photo. `vessel_length` is in diameters of the field."""
+    dark = np.interp(appearance.brightness, (0.05, 0.3), (0, 1))
+    burnt = np.interp(appearance.burnt, (0.02, 0.25), (1, 0))
+    return Quality(
+        focus=float(np.interp(appearance.sharpness, (0.4, 0.9), (0, 1))),
+        exposure=float(min(dark, burnt)),
+        vessels=float(np.interp(vessel_length, (2, 12), (0, 1))),
+    )

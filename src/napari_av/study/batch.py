@@ -1,0 +1,155 @@
+"""Running a whole study on dask, on this machine's threads or on a cluster."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from napari_av.classify.methods import choose_model
+from napari_av.errors import InputError, describe
+from napari_av.io.datasets import images_by_stem
+from napari_av.progress import Progress, silent
+from napari_av.settings import Settings
+from napari_av.study.folder import Row, Study
+from napari_av.study.jobs import Job, assign_names, find_inputs, recipe_of
+
+Finished = Callable[[Job, str | None], None]
+_MOST_DEFAULT_WORKERS = 4  # each needs about half a gigabyte
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: list[Row]  # of this run's inputs
+    computed: int
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if row["status"] != "ok"]
+
+    @property
+    def summary(self) -> str:
+        done, kept = len(self.rows) - len(self.failed), len(self.rows) - self.computed
+        return (
+            f"{done} done{f' ({kept} of them earlier)' if kept else ''}, {len(self.failed)} failed."
+        )
+
+
+def run_study(
+    inputs: Sequence[str | Path],
+    out: str | Path,
+    settings: Settings | None = None,
+    *,
+    vessels: Path | None = None,
+    disc: tuple[float, float, float] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Outcome:
+    """Bring the study in `out` up to date for these photos and folders; label maps if `disc`.
+
+    Only what has changed is computed, so the same call finishes an interrupted run.
+    """
+    settings, study = settings or Settings(), Study(Path(out).resolve())
+    choose_model(settings.classifier)  # a bad model is one message, not a failure of every photo
+    if model := settings.classifier.model:
+        settings = settings.changed(classifier={"model": model.resolve()})
+    if study.folder.is_file():
+        raise InputError(f"{out} is a file, but a study needs a folder.")
+    wanted = find_inputs([Path(given) for given in inputs], study.folder)
+    masks = _pair_masks(vessels, wanted) if vessels else dict.fromkeys(wanted)
+    wanted = {path: wanted[path] for path in masks}
+    recipe = recipe_of(settings, disc)
+    jobs = [
+        Job(name, path, study.folder / name, settings, recipe, masks[path], disc)
+        for path, name in assign_names(wanted, study).items()
+    ]
+    stored, failures, due = study.records()[0], study.failures(), []
+    for job in jobs:
+        if job.is_current(stored.get(job.name)):
+            job.follow(stored[job.name])
+            failures.pop(job.name, None)
+        else:
+            due.append(job)
+    waiting = {job.name for job in due}
+
+    def finished(job: Job, reason: str | None) -> None:
+        failures.pop(job.name, None)
+        if reason:
+            failures[job.name] = {"path": str(job.path), "reason": reason}
+        waiting.remove(job.name)
+        progress(f"{len(due) - len(waiting)} of {len(due)}", 1 - len(waiting) / len(due))
+
+    study.folder.mkdir(parents=True, exist_ok=True)
+    try:
+        progress(f"0 of {len(due)}", 0)
+        if scheduler:
+            _on_cluster(due, scheduler, finished)
+        else:
+            _on_threads(due, workers or min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS), finished)
+    finally:
+        rows = study.publish(failures)
+    names = {job.name for job in jobs}
+    return Outcome([row for row in rows if row["name"] in names], len(due))
+
+
+def _pair_masks(vessels: Path, wanted: dict[Path, str]) -> dict[Path, list[Path]]:
+    """The masks of each photo, by its name or else its bare stem. A mask itself is no photo."""
+    if not vessels.exists():
+        raise InputError(f"{vessels} does not exist.")
+    if vessels.is_file():
+        if len(wanted) > 1:
+            raise InputError(
+                f"{vessels} is one mask for {len(wanted)} photos: give a folder of masks."
+            )
+        return {path: [vessels.resolve()] for path in wanted}
+    by_stem = images_by_stem(vessels.resolve())
+    masks = {path.resolve() for paths in by_stem.values() for path in paths}
+    if not wanted.keys() - masks:
+        raise InputError(f"The photos are in {vessels} too, so they cannot be told from the masks.")
+    return {
+        path: by_stem.get(stem) or by_stem.get(stem.rpartition("/")[2], [])
+        for path, stem in wanted.items()
+        if path not in masks
+    }
+
+
+def _on_threads(jobs: list[Job], workers: int, finished: Finished) -> None:
+    """Threads suffice, since all heavy stages release the interpreter's lock."""
+    from dask.threaded import get
+
+    by_key = {f"photo-{index}": job for index, job in enumerate(jobs)}
+    graph = {key: (job.run,) for key, job in by_key.items()}
+
+    def after(key: str, reason: str | None, *_: object) -> None:
+        finished(by_key[key], reason)
+
+    # Leaving the pool waits for the photos in hand, also after Ctrl-C.
+    with ThreadPoolExecutor(workers) as pool:
+        get(graph, list(graph), pool=pool, callbacks=[(None, None, None, after, None)])
+
+
+def _on_cluster(jobs: list[Job], address: str, finished: Finished) -> None:
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise InputError(
+            'A scheduler needs dask.distributed: pip install "dask[distributed]".'
+        ) from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No dask scheduler answers at {address}: {describe(error)}.") from error
+    with client:
+        futures = dict(zip(client.map(Job.run, jobs, pure=False), jobs, strict=True))
+        for future in as_completed(futures, loop=client.loop):
+            job = futures[future]
+            try:
+                reason = future.result()
+            except KilledWorker:
+                reason = f"{job.path.name} was in hand each time that a worker died."
+            if not reason and not (job.folder / "av.png").exists():
+                raise InputError(
+                    "The workers do not share this machine's folders, which a study needs."
+                )
+            finished(job, reason)

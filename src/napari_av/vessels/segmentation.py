@@ -1,0 +1,47 @@
+"""Maps at a working resolution, and their enlargement to the photo's pixels."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from napari_av.networks import run_network, vessel_input
+from napari_av.retina.field import Field
+from napari_av.retina.frame import Frame
+
+_LEVELS_PER_LOGIT = 12
+_LIMIT = 127 / _LEVELS_PER_LOGIT
+
+
+@dataclass(frozen=True, eq=False)
+class LogitMap:
+    logits: NDArray[np.float32]
+    frame: Frame
+
+    def levels(self, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+        """The map at the photo's size, in 8 bits to keep it small; see `level`."""
+        small = np.round(self.level(np.clip(self.logits, -_LIMIT, _LIMIT))).astype(np.uint8)
+        method = cv2.INTER_CUBIC if self.frame.pixel > 1 else cv2.INTER_LINEAR
+        levels = np.zeros(shape[:2], np.uint8)
+        levels[self.frame.box] = cv2.resize(small, self.frame.box_size, interpolation=method)
+        return levels
+
+    @staticmethod
+    def level(logits: NDArray | float) -> NDArray:
+        return np.multiply(logits, _LEVELS_PER_LOGIT) + 128
+
+    @staticmethod
+    def logit(levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return (levels.astype(np.float32) - 128) / _LEVELS_PER_LOGIT
+
+    def above(self, probability: float, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+        return self.levels(shape) > int(self.level(logit(probability)))
+
+
+def network_maps(photo: NDArray[np.uint8], field: Field) -> tuple[LogitMap, LogitMap]:
+    """The network's vessel map, and its map of artery against vein."""
+    image, frame = vessel_input(photo, field)
+    vessel, artery = run_network("vessels", image)[:, : image.shape[0], : image.shape[1]]
+    return LogitMap(np.where(frame.inside(), vessel, -_LIMIT), frame), LogitMap(artery, frame)

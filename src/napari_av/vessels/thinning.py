@@ -1,0 +1,145 @@
+"""Kernels over a vessel mask whose cost follows the vessels, not the photo's area."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+NEIGHBORS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
+"""(x, y) steps counterclockwise from east; the even ones share a side."""
+
+_QUEUED = 3
+
+
+def skeleton_points(mask: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Thin by Guo and Hall's rule, as `skimage.morphology.thin` does; (x, y) in raster order."""
+    padded = np.pad(mask, 1).view(np.uint8)
+    stride = padded.shape[1]
+    flat = padded.ravel()
+    pixels = np.flatnonzero(flat.view(bool))
+    _thin(flat, pixels.copy(), np.empty_like(pixels), NEIGHBORS @ (1, stride), _deletable())
+    y, x = np.divmod(pixels[flat[pixels] > 0], stride)
+    return np.column_stack([x - 1, y - 1]).astype(np.int32)
+
+
+def _deletable() -> NDArray[np.bool_]:
+    """Per half step and neighborhood code, whether the pixel goes."""
+    ring = (np.arange(256) >> np.arange(8)[:, None] & 1).astype(bool)
+    side, corner, next_side = ring[::2], ring[1::2], np.roll(ring[::2], -1, axis=0)
+    simple = (~side & (corner | next_side)).sum(axis=0) == 1
+    count = np.minimum((side | corner).sum(axis=0), (corner | next_side).sum(axis=0))
+    facing = [~((ring[i + 1] | ring[i + 2] | ~ring[i - 1]) & ring[i]) for i in (0, 4)]
+    return simple & (count >= 2) & (count <= 3) & np.array(facing)
+
+
+@njit(cache=True, nogil=True)
+def _thin(image: NDArray, border: NDArray, doomed: NDArray, steps: NDArray, rule: NDArray) -> None:
+    count = 0
+    for i in range(len(border)):
+        p = border[i]
+        if not (image[p - 1] and image[p + 1] and image[p + steps[2]] and image[p + steps[6]]):
+            image[p] = _QUEUED
+            border[count] = p
+            count += 1
+    half, idle = 0, 0
+    while idle < 2:
+        kept, gone = 0, 0
+        for i in range(count):
+            p, code = border[i], 0
+            for k in range(8):
+                code |= (np.int64(image[p + steps[k]]) & 1) << k
+            if rule[half, code]:
+                doomed[gone] = p
+                gone += 1
+            else:
+                border[kept] = p
+                kept += 1
+        for i in range(gone):
+            image[doomed[i]] = 0
+            for k in range(0, 8, 2):
+                p = doomed[i] + steps[k]
+                if image[p] == 1:
+                    image[p] = _QUEUED
+                    border[kept] = p
+                    kept += 1
+        count, half, idle = kept, 1 - half, 0 if gone else idle + 1
+
+
+def distance_widths(mask: NDArray[np.bool_], points: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Huang's width, 2d - 1, with d the largest distance to background within 5 x 5 pixels."""
+    vertical = np.pad(mask, 2).astype(np.uint16)
+    squares = np.zeros(len(points), np.int64)
+    _largest_distances(vertical, points, squares)
+    return (2 * np.sqrt(squares) - 1).astype(np.float32)
+
+
+@njit(cache=True, nogil=True)
+def _largest_distances(vertical: NDArray, points: NDArray, squares: NDArray) -> None:
+    height, width = vertical.shape
+    for y in range(1, height):
+        row, above = vertical[y], vertical[y - 1]
+        for x in range(width):
+            row[x] *= above[x] + 1
+    for y in range(height - 2, 0, -1):
+        row, below = vertical[y], vertical[y + 1]
+        for x in range(width):
+            row[x] = min(row[x], np.uint16(below[x] + 1))
+    for i in range(len(points)):
+        largest = 0
+        for y in range(points[i, 1], points[i, 1] + 5):
+            for x in range(points[i, 0], points[i, 0] + 5):
+                best, step = np.int64(vertical[y, x]) ** 2, 1
+                while step * step < best and best > largest:
+                    nearer = np.int64(min(vertical[y, x - step], vertical[y, x + step]))
+                    best = min(best, step * step + nearer * nearer)
+                    step += 1
+                largest = max(largest, best)
+        squares[i] = largest
+
+
+def spread(mask: NDArray[np.bool_], points: NDArray, widths: NDArray) -> NDArray[np.int32]:
+    """Give each vessel pixel 1 + the index of its centerline point, and the rest 0.
+
+    Points grow outward through the mask, and wide vessels get a head start of their radius, so
+    that a twig does not bite into the trunk that it leaves.
+    """
+    owner = np.zeros(mask.shape, np.int32)
+    if len(points):
+        delays = np.round((widths.max() - widths) / 2).astype(np.int64)
+        queue = np.empty((np.count_nonzero(mask), 2), np.int32)
+        _grow(mask, owner, points, np.argsort(delays, kind="stable"), delays, queue, NEIGHBORS)
+    return owner
+
+
+@njit(cache=True, nogil=True)
+def _grow(
+    mask: NDArray,
+    owner: NDArray,
+    points: NDArray,
+    order: NDArray,
+    delays: NDArray,
+    queue: NDArray,
+    steps: NDArray,
+) -> None:
+    height, width = mask.shape
+    head, tail, seeded, time = 0, 0, 0, 0
+    while head < tail or seeded < len(order):
+        while seeded < len(order) and delays[order[seeded]] <= time:
+            i = order[seeded]
+            x, y = points[i, 0], points[i, 1]
+            if owner[y, x] == 0:
+                queue[tail, 0], queue[tail, 1] = x, y
+                tail += 1
+            owner[y, x] = i + 1
+            seeded += 1
+        front = tail
+        # Sides first, so that a pixel goes to the point straight across from it.
+        for parity in range(2):
+            for j in range(head, front):
+                source = owner[queue[j, 1], queue[j, 0]]
+                for k in range(parity, 8, 2):
+                    x, y = queue[j, 0] + steps[k, 0], queue[j, 1] + steps[k, 1]
+                    if 0 <= x < width and 0 <= y < height and mask[y, x] and owner[y, x] == 0:
+                        owner[y, x] = source
+                        queue[tail, 0], queue[tail, 1] = x, y
+                        tail += 1
+        head, time = front, time + 1

@@ -1,0 +1,65 @@
+"""Train the networks and write them as ONNX. Run it again to resume. See docs/model-card.md."""
+
+import argparse
+from pathlib import Path
+
+import onnx
+import torch
+
+from architectures import LandmarkNet, VesselNet
+from landmark_task import LandmarkTask
+from loop import fit
+from vessel_task import VesselTask
+
+RECIPES = {  # network, task, steps, learning rate
+    "landmarks": (LandmarkNet, LandmarkTask, 3000, 0.02),
+    "teacher": (VesselNet, VesselTask, 12000, 0.006),
+}
+
+
+def export(model: torch.nn.Module, file: Path) -> None:
+    torch.onnx.export(
+        model.cpu().eval(),
+        (torch.zeros(1, 3, 64, 64),),
+        file,
+        input_names=["image"],
+        output_names=["output"],
+        dynamic_axes={"image": {2: "rows", 3: "columns"}},
+        dynamo=False,
+    )
+    graph = onnx.load(file)
+    onnx.helper.set_model_props(graph, {"format": "napari-av network", "version": "1"})
+    onnx.save(graph, file)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds drive/, hrf/ and the rest")
+    parser.add_argument("work", type=Path, help="a folder for checkpoints and the ONNX files")
+    parser.add_argument("--only", choices=list(RECIPES))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--bfloat16", action="store_true", help="faster where the chip has it")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    for name in [options.only] if options.only else RECIPES:
+        network, task_type, steps, rate = RECIPES[name]
+        torch.manual_seed(options.seed)
+        task, model = task_type(options.data, options.work), network()
+        if isinstance(model, VesselNet):
+            model.load_encoder()
+        model = fit(
+            model,
+            task.batch,
+            task.loss,
+            task.validate,
+            steps=steps,
+            rate=rate,
+            checkpoint=options.work / f"{name}.pt",
+            seed=options.seed,
+            bfloat16=options.bfloat16,
+        )
+        export(model, options.work / f"{name}.onnx")
+
+
+if __name__ == "__main__":
+    main()
