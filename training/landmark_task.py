@@ -105,9 +105,8 @@ class LandmarkTask:
                     [*np.hypot(*offsets.T), abs(np.exp(size) * frame.pixel - marks[2])] / marks[2]
                 )
             disc, fovea, size = np.transpose(errors)
-            report.append(
-                f"{source} {np.mean(disc < 0.25):.2f}/{np.median(size):.3f}/{np.mean(fovea < 0.5):.2f}"
-            )
+            scores = np.mean(disc < 0.25), np.median(size), np.mean(fovea < 0.5)
+            report.append(f"{source} " + "/".join(f"{score:.3f}" for score in scores))
         return " ".join(report)
 
 

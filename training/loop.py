@@ -66,7 +66,7 @@ def fit(
     `batch` gets the step's own generator and the share of training done, so a resumed run sees
     the same data as an unbroken one.
     """
-    model = model.to(DEVICE, memory_format=torch.channels_last)
+    model = model.to(DEVICE, memory_format=torch.channels_last).train()
     average = copy.deepcopy(model).eval()
     kernels = [p for name, p in model.named_parameters() if p.ndim == 4 and "head" not in name]
     others = [p for name, p in model.named_parameters() if p.ndim != 4 or "head" in name]

@@ -8,12 +8,14 @@ import torch
 
 from architectures import LandmarkNet, VesselNet
 from landmark_task import LandmarkTask
-from loop import fit
+from loop import DEVICE, fit
+from student_task import StudentTask
 from vessel_task import VesselTask
 
 RECIPES = {  # network, task, steps, learning rate
     "landmarks": (LandmarkNet, LandmarkTask, 3000, 0.02),
     "teacher": (VesselNet, VesselTask, 12000, 0.006),
+    "vessels": (VesselNet, StudentTask, 14000, 0.004),
 }
 
 
@@ -44,9 +46,15 @@ def main() -> None:
     for name in [options.only] if options.only else RECIPES:
         network, task_type, steps, rate = RECIPES[name]
         torch.manual_seed(options.seed)
-        task, model = task_type(options.data, options.work), network()
-        if isinstance(model, VesselNet):
+        model, teacher = network(), []
+        if name == "teacher":
             model.load_encoder()
+        elif name == "vessels":
+            saved = torch.load(options.work / "teacher.pt", DEVICE, weights_only=True)
+            model.load_state_dict(saved["average"])
+            teacher = [model.to(DEVICE, memory_format=torch.channels_last).eval()]
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=options.bfloat16):
+            task = task_type(options.data, options.work, *teacher)
         model = fit(
             model,
             task.batch,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from napari_av.errors import InputError, describe
+from napari_av.errors import InputError, describe_os_error
 from napari_av.names import Kernel, Method, PaperMethod, Selection
 from napari_av.progress import Progress
 
@@ -238,7 +238,7 @@ def main() -> None:
     except InputError as error:
         sys.exit(str(error))
     except OSError as error:
-        sys.exit(f"{error.filename or 'The output'} cannot be written or read: {describe(error)}.")
+        sys.exit(describe_os_error(error))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,19 @@
 """A user's edits. They are anchored to the photo's pixels, so they outlive any vessel graph."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from napari_av.classes import BACKGROUND
+from napari_av.classes import ARTERY, BACKGROUND, VEIN
 from napari_av.retina.landmarks import Disc
 from napari_av.settings import Frozen
 from napari_av.vessels.graph import Graph
+
+if TYPE_CHECKING:
+    from napari_av.result import Result
 
 UNSET = 255
 _ANCHOR_SPACING = 0.003  # of the field
@@ -68,6 +71,15 @@ class PlaceDisc(Frozen):
 
 Correction = Annotated[Relabel | Paint | PlaceDisc, Field(discriminator="kind")]
 Corrections = tuple[Correction, ...]
+
+
+def flip(result: "Result", section: int, *, subtree: bool = False) -> Relabel:
+    """Give a section the other class, and with `subtree` all that branches from it too."""
+    chosen = np.arange(len(result.graph)) == section
+    if subtree:
+        chosen |= result.trees.downstream(chosen)
+    label = VEIN if result.decision.classes[section] == ARTERY else ARTERY
+    return Relabel.of(result.graph, np.flatnonzero(chosen), label)
 
 
 def placed_disc(corrections: Corrections) -> Disc | None:

@@ -30,6 +30,10 @@ def describe(error: BaseException) -> str:
     return lines[0].rstrip(".") if lines else type(error).__name__
 
 
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename or 'The output'} cannot be written or read: {describe(error)}."
+
+
 def _describe_value(problem: dict) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":

@@ -40,7 +40,8 @@ def measure_labels(
         and -diameter <= y <= height + diameter
     ):
         raise InputError(
-            f"A disc at {x:g}, {y:g} with diameter {diameter:g} does not fit a map of {width} x {height} pixels."
+            f"A disc at {x:g}, {y:g} with diameter {diameter:g}"
+            f" does not fit a map of {width} x {height} pixels."
         )
     field = _labeled_field(given)
     graph = trace_vessels(given > 0, field.diameter, settings, (), automatic=False)

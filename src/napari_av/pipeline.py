@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from napari_av.classes import BACKGROUND
 from napari_av.classify.consistency import couplings
 from napari_av.classify.decision import decide, paint_labels
+from napari_av.classify.evidence import Evidence
 from napari_av.classify.methods import choose_model, model_digest, model_file, overruled_settings
 from napari_av.corrections import (
     Corrections,
@@ -69,6 +70,7 @@ class Pipeline:
             None if vessels is None else read_mask(vessels, self.photo.source.shape).view(np.uint8)
         )
         self._stages = _Stages()
+        self._resumed: Result | None = None
 
     @property
     def field(self) -> Field:
@@ -77,8 +79,6 @@ class Pipeline:
     def run(
         self, settings: Settings, corrections: Corrections = (), progress: Progress = silent
     ) -> Result:
-        model = choose_model(settings.classifier)
-        digest = model_digest(model_file(settings.classifier))
         progress("Finding the disc", 0.0)
         appearance = self._stages.get(
             "appearance", (), lambda: inspect_photo(self.photo.pixels, self.field)
@@ -93,17 +93,13 @@ class Pipeline:
         ends = self._stages.get("ends", graph, lambda: find_ends(graph))
 
         progress("Telling arteries from veins", 0.7)
-        # The network sees neither disc nor fovea, so dragging the disc does not run it again.
-        seen = landmarks if model.method != "network" else None
-        evidence = self._stages.get(
-            "evidence", (graph, digest, seen), lambda: model.evidence(scene)
-        )
+        evidence, provenance = self._evidence(scene, settings)
         coupling = self._stages.get(
             "coupling", (graph, landmarks.disc), lambda: couplings(graph, ends, landmarks.disc)
         )
         constraints = constrain(graph, corrections)
         decision = decide(
-            graph, ends, coupling, evidence, model.method, settings.labeling, constraints
+            graph, ends, coupling, evidence, provenance.method, settings.labeling, constraints
         )
 
         progress("Measuring", 0.85)
@@ -112,13 +108,11 @@ class Pipeline:
             evidence,
             lambda: trace_centerlines(graph, ends, evidence.dissent, self.photo.pixels),
         )
-        overruled = overruled_settings(model, settings)
-        notes = (f"the model kept its trained {', '.join(overruled)}",) if overruled else ()
         return Result(
             self.photo.source,
             settings,
             corrections,
-            Provenance(model.method, digest, versions(), notes),
+            provenance,
             self.field,
             landmarks,
             rate(appearance, length),
@@ -130,6 +124,25 @@ class Pipeline:
             decision,
             paint_labels(graph, evidence, decision, constraints),
         )
+
+    def _evidence(self, scene: Scene, settings: Settings) -> tuple[Evidence, Provenance]:
+        def inputs(source: Scene | Result, method: str) -> object:
+            # The network sees neither disc nor fovea, so dragging the disc does not run it again.
+            return source.graph, method == "network" or source.landmarks
+
+        if stored := self._resumed:
+            method = stored.provenance.method
+            groups = {"classifier", "normalization", "features"}
+            same_model = all(getattr(stored.settings, g) == getattr(settings, g) for g in groups)
+            if same_model and inputs(stored, method) == inputs(scene, method):
+                return stored.evidence, stored.provenance
+        model = choose_model(settings.classifier)
+        digest = model_digest(model_file(settings.classifier))
+        key = digest, inputs(scene, model.method)
+        overruled = overruled_settings(model, settings)
+        notes = (f"the model kept its trained {', '.join(overruled)}",) if overruled else ()
+        evidence = self._stages.get("evidence", key, lambda: model.evidence(scene))
+        return evidence, Provenance(model.method, digest, versions(), notes)
 
     def scene(
         self, settings: Settings, corrections: Corrections = (), progress: Progress = silent
@@ -182,10 +195,17 @@ class Pipeline:
             stages.put("landmarks", settings.landmarks, result.landmarks)
         stages.put("graph", _graph_key(settings, result.corrections), graph)
         stages.put("ends", graph, result.ends)
-        seen = result.landmarks if result.provenance.method != "network" else None
-        stages.put("evidence", (graph, result.provenance.model, seen), result.evidence)
+        pipeline._resumed = result
         stages.put("centerlines", result.evidence, result.centerlines)
         return pipeline
+
+
+def scene_of(result: Result, photo: NDArray[np.uint8]) -> Scene:
+    """What a finished result's method saw."""
+    field = result.field
+    return Scene(
+        photo, field, result.landmarks, result.graph, lambda: network_maps(photo, field)[1]
+    )
 
 
 def _graph_key(settings: Settings, corrections: Corrections) -> object:

@@ -3,7 +3,6 @@
 import os
 import threading
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_data_path
 from pydantic import TypeAdapter
@@ -20,11 +19,9 @@ from napari_av.study.thumbnail import encode_thumbnail
 _CORRECTIONS = TypeAdapter(Corrections)
 
 
-def corrections_folder() -> Path:
-    """Where corrections to photos that belong to no saved result are kept."""
-    return (
-        Path(os.environ.get("NAPARI_AV_DATA") or user_data_path("napari-av", False)) / "corrections"
-    )
+def data_folder() -> Path:
+    """Where taught models are kept, and corrections to photos that have no saved result."""
+    return Path(os.environ.get("NAPARI_AV_DATA") or user_data_path("napari-av", False))
 
 
 class Session:
@@ -35,43 +32,48 @@ class Session:
         self.pipeline, self.folder = pipeline, folder
         self.study = folder and Study.around(folder)
         self._fingerprint = pipeline.photo.source.fingerprint
-        self._journal = None if folder else corrections_folder() / f"{self._fingerprint}.json"
+        self._journal = (
+            None if folder else data_folder() / "corrections" / f"{self._fingerprint}.json"
+        )
         self._undone: list[Correction] = []
         self._lock = threading.Lock()
-        with reading(self._journal or folder or Path(), "corrections"):
-            self.corrections: Corrections = _CORRECTIONS.validate_python(self._stored())
+        self.corrections = self._stored()
 
-    def _stored(self) -> list[Any]:
-        if self.folder:
-            return records.latest_corrections(self.folder, records.read_record(self.folder))
-        if self._journal and self._journal.exists():
-            return records.read_json(self._journal, "corrections")["corrections"]
-        return []
+    def _stored(self) -> Corrections:
+        """Read anew before each edit, since the photo may be open in another window too."""
+        with reading(self.folder or self._journal or Path(), "corrections"):
+            stored = []
+            if self.folder and records.is_result(self.folder):
+                stored = records.latest_corrections(self.folder, records.read_record(self.folder))
+            elif self._journal and self._journal.exists():
+                stored = records.read_json(self._journal, "corrections")["corrections"]
+            return _CORRECTIONS.validate_python(stored)
 
     def correct(self, correction: Correction) -> None:
-        self._undone.clear()
-        self._keep((*self.corrections, correction))
+        with self._lock:
+            self._keep((*self._stored(), correction))
+            self._undone.clear()
 
     def undo(self) -> None:
-        if self.corrections:
-            self._undone.append(self.corrections[-1])
-            self._keep(self.corrections[:-1])
+        with self._lock:
+            if stored := self._stored():
+                self._keep(stored[:-1])
+                self._undone.append(stored[-1])
 
     def redo(self) -> None:
-        if self._undone:
-            self._keep((*self.corrections, self._undone.pop()))
+        with self._lock:
+            if self._undone:
+                self._keep((*self._stored(), self._undone[-1]))
+                self._undone.pop()
 
     def _keep(self, corrections: Corrections) -> None:
         content = {
             "fingerprint": self._fingerprint,
             "corrections": _CORRECTIONS.dump_python(corrections, mode="json"),
         }
-        with self._lock:
-            self.corrections = corrections
-            for journal in filter(
-                None, (self._journal, self.folder and self.folder / records.JOURNAL)
-            ):
-                records.write_json(journal, content)
+        for journal in filter(None, (self._journal, self.folder and self.folder / records.JOURNAL)):
+            records.write_json(journal, content)
+        self.corrections = corrections
 
     def save(self, result: Result, folder: Path | None = None, *, accept: bool = False) -> None:
         """Write the result to its own folder or to a new one, and update its study's table."""
@@ -87,7 +89,8 @@ class Session:
         with self._lock:
             if self.folder is None:
                 self.folder, self.study = folder, Study.around(folder)
-            if own and result.corrections == self.corrections:
+                self._keep(self.corrections)  # which may have grown while this was saving
+            if folder == self.folder and result.corrections == self._stored():
                 (folder / records.JOURNAL).unlink(missing_ok=True)
         if study := self.study if folder == self.folder else Study.around(folder):
             study.publish()

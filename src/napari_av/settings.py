@@ -12,7 +12,7 @@ from napari_av.io.atomic import write_atomically
 from napari_av.names import LandmarkSource, Method, VesselSource
 
 VERSION = 1
-_TRAINED = (
+TRAINED = (
     " A trained model depends on this and keeps the value that it was trained with:"
     " a change affects the inspection layers and new training only."
 )
@@ -27,16 +27,16 @@ class Normalization(Frozen):
         8.0,
         ge=1,
         le=50,
-        description="Side of the local mean's square, in % of the field." + _TRAINED,
+        description="Side of the local mean's square, in % of the field." + TRAINED,
     )
     retinex_scale: float = Field(
         3.0,
         ge=0.5,
         le=15,
-        description="Retinex blurs at a third, once and thrice this, in % of the field." + _TRAINED,
+        description="Retinex blurs at a third, once and thrice this, in % of the field." + TRAINED,
     )
     spline_cells: int = Field(
-        10, ge=1, le=24, description="Cells of the shading spline across the field." + _TRAINED
+        10, ge=1, le=24, description="Cells of the shading spline across the field." + TRAINED
     )
 
 
@@ -61,9 +61,9 @@ class Pruning(Frozen):
 
 
 class Features(Frozen):
-    zone_a: float = Field(0.5, ge=0.1, le=4, description="Radius in vessel widths." + _TRAINED)
-    zone_b: float = Field(1.0, ge=0.1, le=4, description="Radius in vessel widths." + _TRAINED)
-    zone_c: float = Field(2.0, ge=0.1, le=4, description="Radius in vessel widths." + _TRAINED)
+    zone_a: float = Field(0.5, ge=0.1, le=4, description="Radius in vessel widths." + TRAINED)
+    zone_b: float = Field(1.0, ge=0.1, le=4, description="Radius in vessel widths." + TRAINED)
+    zone_c: float = Field(2.0, ge=0.1, le=4, description="Radius in vessel widths." + TRAINED)
 
 
 class Classifier(Frozen):

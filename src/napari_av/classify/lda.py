@@ -11,7 +11,7 @@ _BATCH = 256
 
 
 def photo_folds(photos: NDArray, folds: int = FOLDS) -> NDArray[np.intp]:
-    """The fold of each sample. Folds are cut by photo, since a photo's pixels resemble each other."""
+    """The fold of each sample, cut by photo, since a photo's pixels resemble each other."""
     return np.unique(photos, return_inverse=True)[1] % folds
 
 

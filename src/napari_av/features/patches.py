@@ -84,6 +84,14 @@ def _squares(image: NDArray, mask: NDArray, centers: NDArray, widths: NDArray) -
     return sample_grid(image, gravity, steps, _SQUARE).reshape(len(centers), -1)
 
 
+def as_mosaic(components: NDArray, patch: Patch) -> NDArray[np.uint8]:
+    """The components of all vessels, of arteries and of veins in two rows each, gray being zero."""
+    pictures = as_pictures(components, patch)
+    pictures = 127.5 + 127.5 * pictures / np.abs(pictures).max(axis=(1, 2, 3), keepdims=True)
+    framed = np.pad(pictures, ((0, 0), (1, 1), (1, 1), (0, 0))).astype(np.uint8)
+    return np.vstack([np.hstack(list(pictures)) for pictures in np.array_split(framed, 6)])
+
+
 def as_pictures(vectors: NDArray, patch: Patch) -> NDArray:
     """Feature vectors or principal components as (vector, row, column, color) pictures."""
     if patch == "roi":

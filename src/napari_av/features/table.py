@@ -41,6 +41,7 @@ FEATURES = (
         )
     ),
 )
+_ALL = range(len(FEATURES))
 FEATURE_NAMES = tuple(f"F{number} {f.name}" for number, f in enumerate(FEATURES, 1))
 
 
@@ -49,20 +50,23 @@ def feature_table(
     normalization: Normalization,
     zones: Features,
     *,
-    features: Sequence[int] | NDArray = range(len(FEATURES)),
+    features: Sequence[int] | NDArray = _ALL,
     points: NDArray | None = None,
     tile: int = TILE,
+    channels: Channels | None = None,
 ) -> da.Array:
     """A lazy (point, feature) array. Features count from 0, in the order of the paper's table 1.
 
     Its graph holds only the channels, zones and tiles that the given features and centerline
     points need. Tiles without vessels appear only for statistics of the whole field of view.
+    Passing the `channels` of that normalization spares estimating their backgrounds again.
     """
     points = np.arange(len(scene.graph.points)) if points is None else points
     shape = len(points), len(features)
     if not all(shape):
         return da.zeros(shape, dtype=np.float32)
-    tasks = _Tasks(scene, Channels(scene.photo, scene.field, normalization), zones, points, tile)
+    channels = channels or Channels(scene.photo, scene.field, normalization)
+    tasks = _Tasks(scene, channels, zones, points, tile)
     wanted = [FEATURES[index] for index in features]
     keys = list(dict.fromkeys((f.group, f.channel) for f in wanted))
     places = [(keys.index((f.group, f.channel)), f.column) for f in wanted]

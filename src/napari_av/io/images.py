@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.TiffImagePlugin import PLANAR_CONFIGURATION
 
 from napari_av.errors import InputError, reading
@@ -60,6 +60,13 @@ def _is_stack(image: Image.Image) -> bool:
     same = image.size == size
     image.seek(0)
     return same
+
+
+def needs_conversion(path: Path, shape: tuple[int, ...]) -> bool:
+    """Whether pixels of this shape, read from the file as they are stored, are not upright RGB."""
+    with open_header(path) as header:
+        turned = header.getexif().get(ExifTags.Base.Orientation, 1) != 1
+        return header.size == shape[1::-1] and (turned or header.mode == "CMYK")
 
 
 def decode_rgb(path: Path) -> NDArray:

@@ -13,6 +13,7 @@ VERSION = 1
 RECORD = "result.json"
 JOURNAL = "pending-corrections.json"
 THUMBNAIL = "thumbnail.jpg"
+FAILURES = "failures.json"  # every study has one
 SET_ASIDE = "set-aside-"
 Record = dict[str, Any]
 
@@ -71,6 +72,17 @@ def photo_path(folder: Path, record: Record) -> Path | None:
     if relative and (beside := (folder.resolve() / relative).resolve()).is_file():
         return beside
     return Path(stored) if stored else None
+
+
+def note_photo(folder: Path, photo: Path, **study: Any) -> None:
+    """Record where a result's photo is now."""
+    record = read_record(folder)
+    changes = {
+        "source": record["source"] | {"path": str(photo)},
+        "relative_photo": relative_path(photo, folder),
+        "study": record["study"] | study,
+    }
+    write_json(folder / RECORD, record | changes)
 
 
 def is_reviewed(record: Record) -> bool:

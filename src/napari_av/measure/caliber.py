@@ -46,7 +46,7 @@ class Centerlines:
 
 
 def typical_caliber(calibers: NDArray, groups: NDArray, count: int) -> NDArray[np.float64]:
-    """Per group, the mean of the calibers near its median; a median alone sticks to whole pixels."""
+    """Per group, the mean of the calibers near the median, which alone sticks to whole pixels."""
     median = group_median(calibers, groups, count)[groups]
     near = np.abs(calibers - median) <= np.maximum(0.1 * median, 1.05)
     return group_mean(np.where(near, calibers, np.nan), groups, count)
@@ -97,6 +97,16 @@ def trace_centerlines(
     calibers = np.where(clear, edges.sum(axis=0) * step, np.nan)
     curvature = run_curvature(points, starts)
     return Centerlines(starts, *(a.astype(np.float32) for a in (points, curvature, calibers)))
+
+
+def cross_profile(
+    graph: Graph, lines: Centerlines, section: int, photo: NDArray[np.uint8]
+) -> tuple[NDArray, NDArray]:
+    """Distances across a section in pixels, and its mean (distance, color) profile."""
+    stations = slice(*lines.starts[section : section + 2])
+    offsets = line(2 * _HALF + 1, _REACH * (graph.section_widths[section] + 2))
+    profiles = sample_grid(photo, lines.points[stations], lines.normals[stations], offsets)
+    return offsets[:, 0], profiles.mean(axis=0)
 
 
 def _normals(points: NDArray, starts: NDArray) -> NDArray[np.float64]:

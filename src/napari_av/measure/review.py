@@ -40,6 +40,6 @@ def doubtful_sections(result: Result) -> NDArray[np.intp]:
 
 
 def review_priority(result: Result) -> float:
-    """Higher is more urgent: the expected harm of wrong classes, poor quality, and a missing AVR."""
+    """Higher is more urgent: the expected harm of wrong classes, poor quality, and no AVR."""
     poor = 1 - result.quality.score if result.quality else 0
     return float(_risks(result).sum() + poor + (result.zone_b.avr is None))

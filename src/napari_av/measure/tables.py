@@ -159,6 +159,32 @@ def _median(values: NDArray) -> float | None:
     return float(np.median(values)) if len(values) else None
 
 
+def describe_section(result: Result, section: int) -> str:
+    decision, scale = result.decision, result.microns_per_pixel
+    kind = CLASS_NAMES.get(int(decision.classes[section]), "removed")
+    sure = (
+        "corrected" if decision.corrected[section] else f"{decision.confidence[section]:.0%} sure"
+    )
+    caliber = result.centerlines.section_calibers[section]
+    width = f"{caliber * scale:.0f} µm wide" if scale else f"{caliber:.1f} px wide"
+    return f"Section {section + 1}: {kind}, {sure}, {'no caliber' if np.isnan(caliber) else width}"
+
+
+def avr_columns(result: Result) -> dict[str, NDArray]:
+    """One row per vessel that went into the AVR, with the section that holds its middle."""
+    lines, zone = result.centerlines, result.zone_b
+    vessels = np.concatenate([counted.vessels for counted in zone.counted.values()])
+    measured = lines.section[zone.stations]
+    runs = [measured[result.trees.vessel[measured] == vessel] for vessel in vessels]
+    sections = np.array([run[len(run) // 2] for run in runs], np.intp)
+    return {
+        "section": sections + 1,
+        "class": np.array([CLASS_NAMES[label] for label in result.decision.classes[sections]]),
+        "caliber_px": np.concatenate([counted.calibers for counted in zone.counted.values()]),
+        "confidence": result.decision.confidence[sections],
+    }
+
+
 def section_columns(result: Result) -> dict[str, NDArray]:
     graph, lines, trees, decision = result.graph, result.centerlines, result.trees, result.decision
     middle = graph.points[(graph.starts[:-1] + graph.starts[1:]) // 2]

@@ -49,7 +49,8 @@ def inspect_photo(photo: NDArray[np.uint8], field: Field) -> Appearance:
         or min(field.right - field.left, field.bottom - field.top) < field.diameter / 4
     ):
         raise InputError(
-            f"The picture has no field of view {LEAST_FIELD} pixels wide, so it is not a usable fundus photo."
+            f"The picture has no field of view {LEAST_FIELD} pixels wide,"
+            " so it is not a usable fundus photo."
         )
     frame = Frame(field, _DIAMETER)
     small, inside = frame.shrink(photo), frame.inside(margin=0.03)

@@ -53,7 +53,7 @@ class Score:
 
 
 def error_map(labels: NDArray[np.uint8], reference: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The class where it is right and WRONG where it is not, on the pixels that both have labeled."""
+    """The class where it is right and WRONG where it is not, on the pixels that both label."""
     judged = np.isin(reference, (ARTERY, VEIN)) & (labels > 0)
     return np.where(labels == reference, labels, np.uint8(WRONG)) * judged
 

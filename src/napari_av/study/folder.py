@@ -1,5 +1,7 @@
 """A study's folder: its results, its failures, and the table and report made from them."""
 
+import re
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +9,11 @@ from napari_av.errors import InputError, reading
 from napari_av.io import records
 from napari_av.io.atomic import write_atomically
 from napari_av.io.datasets import find_results
+from napari_av.io.records import FAILURES
 from napari_av.io.tables import encode_csv
 from napari_av.study.report import render_report
 
-TABLE, REPORT, FAILURES = "measurements.csv", "report.html", "failures.json"
+TABLE, REPORT = "measurements.csv", "report.html"
 TABLE_VERSION = 1
 # The version stands first, so that the byte-order mark never clings to a column that scripts read.
 _LEADING = (
@@ -75,6 +78,18 @@ class Study:
                 "file": Path(failure["path"]).name,
             }
         return [rows[name] | {"format": TABLE_VERSION, "name": name} for name in sorted(rows)]
+
+    def place_for(self, stem: str, fingerprint: str) -> Path:
+        """The folder for one more result: under its stem, unless another photo has that."""
+        stem = re.sub(r'[<>:"/\\|?*]', "_", stem).strip(". ") or "photo"
+        held = self.records()[0]
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        return self.folder / next(
+            name
+            for name in names
+            if not (self.folder / name).exists()
+            or (name in held and held[name]["source"].get("fingerprint") == fingerprint)
+        )
 
     def review_order(self) -> list[Row]:
         return by_urgency(self.rows())

@@ -20,7 +20,7 @@ from napari_av.label_pipeline import measure_labels
 from napari_av.networks import MODELS
 from napari_av.pipeline import Pipeline
 from napari_av.settings import Settings
-from napari_av.study.folder import FAILURES, REPORT, TABLE, Study
+from napari_av.study.folder import REPORT, TABLE, Study
 from napari_av.study.thumbnail import encode_thumbnail
 
 
@@ -46,7 +46,7 @@ def assign_names(wanted: dict[Path, str], study: Study) -> dict[Path, str]:
     names = {path: name for name, path in holders.items() if path in wanted}
     # Case is folded, as Windows and macOS fold it.
     taken = {name.casefold(): path for name, path in holders.items()}
-    taken |= dict.fromkeys((TABLE, REPORT, FAILURES), Path())
+    taken |= dict.fromkeys((TABLE, REPORT, records.FAILURES), Path())
     for path, stem in wanted.items():
         for name in () if path in names else _candidates(path, stem, taken.get(stem.casefold())):
             holder = taken.get(name.casefold())
@@ -114,16 +114,9 @@ class Job:
 
     def follow(self, record: records.Record) -> None:
         """Note that a current result's photo has been moved, copied or touched."""
-        if (record["source"].get("path"), record["study"].get("status")) != (
-            str(self.path),
-            self._status(),
-        ):
-            changes = {
-                "source": record["source"] | {"path": str(self.path)},
-                "relative_photo": records.relative_path(self.path, self.folder),
-                "study": record["study"] | {"status": self._status()},
-            }
-            records.write_json(self.folder / records.RECORD, record | changes)
+        noted = record["source"].get("path"), record["study"].get("status")
+        if noted != (str(self.path), self._status()):
+            records.note_photo(self.folder, self.path, status=self._status())
 
     def run(self) -> str | None:
         """Compute and save the result. Returns why that failed, if it did."""

@@ -19,7 +19,7 @@ def is_centerline_only(labels: NDArray[np.uint8]) -> bool:
 
 
 def on_reference_vessels(photo: Photo, labels: NDArray[np.uint8]) -> Pipeline:
-    """A pipeline on the labeled vessels, or on those that it finds if only centerlines are drawn."""
+    """A pipeline on the labeled vessels, or on those it finds if only centerlines are drawn."""
     return Pipeline(photo, None if is_centerline_only(labels) else labels > 0)
 
 

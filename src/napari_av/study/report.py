@@ -59,7 +59,8 @@ def _card(row: dict[str, Any]) -> str:
         f'<figure class="photo"><a href="./{folder}/av.png">'
         f'<img loading="lazy" alt="overlay" src="./{folder}/{THUMBNAIL}"></a>'
         f"<figcaption><b>{escape(row['name'])}</b> {avr}<br>"
-        f"<small>{escape('; '.join(map(str, filter(None, remarks))))}</small></figcaption></figure>\n"
+        f"<small>{escape('; '.join(map(str, filter(None, remarks))))}</small>"
+        "</figcaption></figure>\n"
     )
 
 
@@ -74,7 +75,9 @@ def _histogram(title: str, column: list[Any]) -> str:
     )
     low, median, high = np.percentile(values, (25, 50, 75))
     return (
-        f"<figure><b>{title}</b> <small>median {median:.3g}, quartiles {low:.3g} to {high:.3g}</small>"
-        f'<svg viewBox="0 0 240 96" role="img" aria-label="histogram">{bars}<text y="93">{edges[0]:.3g}</text>'
+        f"<figure><b>{title}</b> "
+        f"<small>median {median:.3g}, quartiles {low:.3g} to {high:.3g}</small>"
+        f'<svg viewBox="0 0 240 96" role="img" aria-label="histogram">{bars}'
+        f'<text y="93">{edges[0]:.3g}</text>'
         f'<text x="240" y="93" text-anchor="end">{edges[-1]:.3g}</text></svg></figure>'
     )

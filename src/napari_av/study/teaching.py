@@ -15,14 +15,14 @@ from napari_av.classify.decision import decide
 from napari_av.classify.evidence import Evidence, NetworkModel
 from napari_av.classify.lda import photo_folds
 from napari_av.classify.linear import LinearModel, standardize
-from napari_av.corrections import UNSET, Constraints
+from napari_av.corrections import UNSET, Constraints, Corrections
 from napari_av.errors import InputError
 from napari_av.features.table import feature_table
 from napari_av.io.datasets import find_results
-from napari_av.io.photos import Photo, read_photo
+from napari_av.io.photos import Photo
 from napari_av.io.records import is_reviewed, read_record
 from napari_av.io.results import load
-from napari_av.pipeline import Pipeline
+from napari_av.pipeline import Pipeline, scene_of
 from napari_av.progress import Progress, silent
 from napari_av.result import Result
 from napari_av.settings import Settings
@@ -60,7 +60,7 @@ class _Lesson:
     """What teaching needs of one corrected photo, without anything of the photo's size."""
 
     def __init__(self, result: Result, photo: Photo, settings: Settings) -> None:
-        scene = Pipeline.resume(result, photo).scene(result.settings, result.corrections)
+        scene = scene_of(result, photo.pixels)
         graph, self.ends, self.labeling = scene.graph, result.ends, result.settings.labeling
         self.truth = result.decision.point_classes
         self.labeled = np.isin(self.truth, (ARTERY, VEIN))
@@ -97,6 +97,16 @@ class _Lesson:
 Opener = Callable[[], tuple[Result, Photo]]
 
 
+def corrected_photo(path: Path, settings: Settings, corrections: Corrections) -> Opener:
+    """A photo whose corrections were never saved as a result."""
+
+    def opened() -> tuple[Result, Photo]:
+        pipeline = Pipeline(path)
+        return pipeline.run(settings, corrections), pipeline.photo
+
+    return opened
+
+
 def reviewed_in(study: Path) -> dict[Path, Opener]:
     """A study's corrected and accepted results, by folder."""
 
@@ -106,17 +116,18 @@ def reviewed_in(study: Path) -> dict[Path, Opener]:
             raise InputError(
                 f"{folder} was made from an array, so it has no photo file to learn from."
             )
-        return result, read_photo(result.source.path)
+        return result, Pipeline.resume(result, result.source.path).photo
 
     folders = (folder for folder in find_results(study) if is_reviewed(read_record(folder)))
     return {folder.resolve(): partial(opened, folder) for folder in folders}
 
 
 def teach(corrected: Sequence[Opener], settings: Settings, progress: Progress = silent) -> Teaching:
-    """Fit a model to corrected results, each opened by a call so that one is in memory at a time."""
+    """Fit a model to corrected results, which are opened one at a time to spare memory."""
     if len(corrected) < 2:
         raise InputError(
-            "Teaching needs at least two corrected or accepted photos, to check itself on one that it has not seen."
+            "Teaching needs at least two corrected or accepted photos,"
+            " to check itself on one that it has not seen."
         )
     lessons = []
     for index, opened in enumerate(corrected):

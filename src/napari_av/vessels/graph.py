@@ -76,6 +76,14 @@ class Graph:
     def points_of(self, section: int) -> slice:
         return slice(self.starts[section], self.starts[section + 1])
 
+    def middle(self, section: int) -> tuple[float, float]:
+        x, y = self.points[self.starts[section : section + 2].sum() // 2]
+        return float(x), float(y)
+
+    def section_near(self, x: float, y: float) -> int | None:
+        point = self.point_near(x, y)
+        return None if point is None else int(self.section[point])
+
     def point_near(self, x: float, y: float, *, reach: float = 0.008) -> int | None:
         """The point that owns a pixel, or else the nearest within `reach` field diameters."""
         row, column = round(y), round(x)

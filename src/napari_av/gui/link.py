@@ -1,0 +1,31 @@
+"""What ties a photo's layers together, kept in their metadata so that renaming is harmless."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from napari_av.io.photos import Photo
+from napari_av.result import Result
+
+PHOTO = "photo"
+_KEY = "napari-av"
+
+
+@dataclass(eq=False, repr=False)
+class Link:
+    photo: Photo | None = None
+    result: Result | None = None
+    folder: Path | None = None
+    save: Callable[[Path], None] | None = None  # waits for corrections that are still being applied
+
+    def tag(self, role: str) -> dict[str, Any]:
+        return {_KEY: (self, role)}
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def link_in(metadata: Mapping[str, Any]) -> tuple[Link | None, str | None]:
+    """A layer's link and role, if it is ours."""
+    return metadata.get(_KEY, (None, None))

@@ -1,0 +1,91 @@
+"""Stepping through a study's results, the most doubtful first."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from napari.layers import Layer
+from psygnal import Signal
+from qtpy.QtCore import QTimer
+
+from napari_av.gui.link import Link
+from napari_av.gui.opening import LayerData, ask_for_photo, open_result, result_layers
+from napari_av.progress import Progress
+from napari_av.study.folder import Study
+
+if TYPE_CHECKING:
+    from napari_av.gui.workspace import Workspace
+
+
+class Review:
+    """The order is fixed on opening, so that a correction does not move the photo in hand."""
+
+    moved = Signal()
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self.workspace = workspace
+        self.study: Study | None = None
+        self.names: list[str] = []
+        self.index = 0
+        self.reviewed: set[str] = set()
+        self._anchor: Layer | None = None
+        self._shown: Path | None = None
+
+    def open(self, folder: Path) -> None:
+        study = Study(folder.resolve())
+
+        def start(rows: list[dict]) -> None:
+            if not rows:
+                self.workspace.said.emit(f"{folder} holds no results to review.")
+                return
+            self.study, self.names = study, [row["name"] for row in rows]
+            self.reviewed = {row["name"] for row in rows if row["reviewed"]}
+            self._go_to(0)
+
+        self.workspace.computing.submit((self, "order"), lambda _: study.review_order(), start)
+
+    def next(self) -> None:
+        self._step(1)
+
+    def previous(self) -> None:
+        self._step(-1)
+
+    def accept(self) -> None:
+        """Mark the photo as reviewed and go on, but only if it is the one on the screen."""
+        case = self.workspace.case
+        if not (self.study and case and case.result and case.anchor is self._anchor):
+            return
+        if not case.has_photo:
+            self.workspace.said.emit("Without its photo, a result cannot be accepted.")
+        elif self._shown == self.study.folder / self.names[self.index]:
+            case.accept()
+            self.reviewed.add(self.names[self.index])
+            self.moved.emit()
+            self.next()
+
+    def _step(self, step: int) -> None:
+        if 0 <= self.index + step < len(self.names):
+            self._go_to(self.index + step)
+        elif self.study:
+            self.workspace.said.emit(f"This is the {'last' if step > 0 else 'first'} photo.")
+
+    def _go_to(self, index: int) -> None:
+        assert self.study is not None
+        self.index, folder = index, self.study.folder / self.names[index]
+        self.moved.emit()
+
+        def read(progress: Progress) -> Link:
+            progress(f"Opening {folder.name}", 0.3)
+            self.workspace.saving.wait()  # it may still be getting its last correction
+            return open_result(folder)
+
+        self.workspace.computing.submit(self, read, self._show)
+
+    def _show(self, link: Link) -> None:
+        viewer = self.workspace.viewer
+        if self._anchor is not None and self._anchor in viewer.layers:
+            viewer.layers.remove(self._anchor)
+        ask_for_photo(link)
+        anchor: LayerData = result_layers(link, anchor_only=True)[0]
+        self._anchor, self._shown = viewer.add_layer(Layer.create(*anchor)), link.folder
+        self.workspace.label()
+        QTimer.singleShot(0, viewer.reset_view)

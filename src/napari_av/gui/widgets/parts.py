@@ -1,0 +1,97 @@
+"""Small pieces that all the widgets use."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from magicgui.widgets import Container, Label, ProgressBar, PushButton
+from psygnal import SignalInstance
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QApplication, QComboBox, QSizePolicy
+
+from napari_av.gui.runner import Runner
+from napari_av.progress import Progress
+
+T = TypeVar("T")
+
+
+def follow(widget: Any, signal: SignalInstance, slot: Callable[..., Any]) -> None:
+    """Connect for as long as Qt has the widget: a closed dock's Python half may live on."""
+    signal.connect(slot)
+    getattr(widget, "native", widget).destroyed.connect(lambda: signal.disconnect(slot))
+
+
+def button(text: str, tooltip: str, action: Callable[[], Any]) -> PushButton:
+    widget = PushButton(text=text, tooltip=tooltip)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def row(*widgets: Any) -> Container:
+    container = Container(widgets=widgets, layout="horizontal", labels=False)
+    container.margins = (0, 0, 0, 0)
+    return container
+
+
+def paragraph(text: str = "") -> Label:
+    """Wrapped, and plain, so that a file's name is never taken for markup."""
+    label = Label(value=text)
+    label.native.setWordWrap(True)
+    label.native.setTextFormat(Qt.TextFormat.PlainText)
+    label.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return label
+
+
+def narrow(combo: Any) -> Any:
+    """Keep a long choice from widening the dock."""
+    native = getattr(combo, "native", combo)
+    native.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    native.setMinimumContentsLength(10)
+    return combo
+
+
+class StatusBar(Container):
+    """A runner's progress with a button that cancels it, and the last message."""
+
+    def __init__(self, runner: Runner, cancel: Callable[[], None]) -> None:
+        self.bar, self.message = ProgressBar(max=100), paragraph()
+        self.stop = button("Cancel", "Stop this run.", cancel)
+        self._running = row(self.bar, self.stop)
+        super().__init__(widgets=[self._running, self.message], labels=False)
+        self.margins = (0, 0, 0, 0)
+        # Keeping its room spares the controls below a jump with every live change.
+        policy = self._running.native.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._running.native.setSizePolicy(policy)
+        self._running.hide()
+        self.say("")
+        follow(self, runner.progressed, self._progress)
+        follow(self, runner.settled, self._running.hide)
+
+    def say(self, message: str) -> None:
+        self.message.value, self.message.visible = message, bool(message)
+
+    def _progress(self, message: str, done: float) -> None:
+        self._running.show()
+        self.bar.value = round(100 * done)
+        self.bar.native.setFormat(message.replace("%", ""))
+
+
+class JobBar(StatusBar):
+    """A status bar with a thread of its own, for long jobs that must not hold up the viewer."""
+
+    def __init__(self) -> None:
+        self.runner = runner = Runner()
+        super().__init__(runner, self.cancel)
+        follow(self, runner.failed, self.say)
+        self.native.destroyed.connect(lambda: runner.cancel("job"))
+        QApplication.instance().aboutToQuit.connect(lambda: runner.cancel("job"))
+
+    def start(self, work: Callable[[Progress], T], done: Callable[[T], Any]) -> None:
+        self.say("")
+        self._progress("Starting", 0)
+        self.runner.submit("job", work, done)
+
+    def cancel(self) -> None:
+        self.runner.cancel("job")
+        self.say("Cancelled.")

@@ -1,0 +1,151 @@
+"""A control for every setting, derived from `Settings` and folded by stage."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit, FloatSlider, LineEdit, Slider
+from napari.layers import Image, Labels
+from pydantic.fields import FieldInfo
+from qtpy.QtWidgets import QFileDialog
+from superqt import QCollapsible
+
+from napari_av.errors import InputError, describe_os_error
+from napari_av.gui.link import link_in
+from napari_av.gui.photo_layers import full_size
+from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row
+from napari_av.gui.workspace import Workspace
+from napari_av.settings import TRAINED, Settings
+
+_FILES = "Settings (*.toml)"
+
+
+def _control(name: str, info: FieldInfo) -> Any:
+    options = {"label": name.replace("_", " "), "tooltip": info.description}
+    limits = {
+        key: getattr(m, key) for m in info.metadata for key in ("ge", "le") if hasattr(m, key)
+    }
+    kinds = get_args(info.annotation) or (info.annotation,)
+    if bool in kinds:
+        return CheckBox(**options)
+    if Path in kinds:
+        return FileEdit(filter="*.npz", nullable=True, **options)
+    if type(None) in kinds:
+        return LineEdit(**options)
+    if int in kinds:
+        return Slider(min=limits["ge"], max=limits["le"], **options)
+    if float in kinds:
+        return FloatSlider(min=limits["ge"], max=limits["le"], step=0.01, **options)
+    return narrow(ComboBox(choices=kinds, **options))
+
+
+class SettingsTab(Container):
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        files = row(
+            button("Load…", "Read a file of settings.", self._load),
+            button("Save…", "Write a file for classify --settings.", self._save),
+            button("Reset", "Go back to the defaults.", partial(self._use, Settings())),
+        )
+        super().__init__(widgets=[files], labels=False)
+        self.mask = narrow(
+            ComboBox(
+                choices=self._masks,
+                nullable=True,
+                label="own mask",
+                tooltip="A layer with your own vessels, used instead of finding them.",
+            )
+        )
+        self.controls: dict[tuple[str, str], Any] = {}
+        self.folds = {stage: self._fold(stage, type(group)) for stage, group in Settings()}
+        self.native.layout().addStretch()
+        self.native.layout().setSpacing(0)
+        self.mask.changed.connect(self._use_mask)
+        follow(self, workspace.layers_changed, self._list_masks)
+        follow(self, workspace.chosen, self._show_settings)
+        self._show_settings()
+
+    def _fold(self, stage: str, group: Any) -> QCollapsible:
+        form = Container()
+        form.margins = (0, 0, 0, 0)
+        for name, info in group.model_fields.items():
+            control = self.controls[stage, name] = _control(name, info)
+            change = partial(self._change, stage, name)
+            if isinstance(control, LineEdit):
+                control.native.editingFinished.connect(change)
+            else:
+                control.changed.connect(change, max_args=0)
+            form.append(control)
+        if stage == "vessels":
+            form.append(self.mask)
+        fold = QCollapsible(stage.capitalize())
+        fold.setDuration(0)
+        fold.toggleButton().setToolTip(f"Show or hide the {stage} settings.")
+        fold.layout().setContentsMargins(0, 2, 0, 2)
+        fold.addWidget(form.native)
+        if any(TRAINED in info.description for info in group.model_fields.values()):
+            fold.addWidget(paragraph(TRAINED.strip()).native)
+        self.native.layout().addWidget(fold)
+        return fold
+
+    @property
+    def _settings(self) -> Settings:
+        return self.workspace.case.settings if self.workspace.case else self.workspace.settings
+
+    def _change(self, stage: str, name: str) -> None:
+        value = self.controls[stage, name].value
+        if isinstance(value, str):
+            value = value.strip() or None
+        values = {name: round(value, 4) if isinstance(value, float) else value}
+        if name == "method":  # which a model file would overrule
+            values["model"] = None
+        self.workspace.change_settings(**{stage: values})
+        if name in ("method", "microns_per_pixel"):
+            self._show_settings()
+
+    def _show_settings(self) -> None:
+        for (stage, name), control in self.controls.items():
+            value = getattr(getattr(self._settings, stage), name)
+            with control.changed.blocked():
+                control.value = "" if value is None else value
+        self._list_masks()
+
+    def _masks(self, _combo: Any) -> list[tuple[str, Any]]:
+        return [
+            (layer.name, layer)
+            for layer in self.workspace.viewer.layers
+            if (isinstance(layer, Labels) or (isinstance(layer, Image) and not layer.rgb))
+            and layer.ndim == 2
+            and link_in(layer.metadata)[0] is None
+        ]
+
+    def _list_masks(self) -> None:
+        with self.mask.changed.blocked():
+            self.mask.reset_choices()
+            if not self.workspace.case or self.workspace.case.mask is None:
+                self.mask.value = None
+
+    def _use_mask(self) -> None:
+        if (photo := self.workspace.current) is not None:
+            layer = self.mask.value
+            mask = None if layer is None else np.array(full_size(layer))
+            self.workspace.open_case(photo).use_mask(mask)
+
+    def _use(self, settings: Settings) -> None:
+        self.workspace.change_settings(**settings.model_dump())
+        self._show_settings()
+
+    def _load(self) -> None:
+        if path := QFileDialog.getOpenFileName(self.native, "Load settings", "", _FILES)[0]:
+            try:
+                self._use(Settings.load(path))
+            except InputError as error:
+                self.workspace.said.emit(str(error))
+
+    def _save(self) -> None:
+        if path := QFileDialog.getSaveFileName(self.native, "Save", "settings.toml", _FILES)[0]:
+            try:
+                self._settings.save(path)
+            except OSError as error:
+                self.workspace.said.emit(describe_os_error(error))
