@@ -130,6 +130,13 @@ def constrain(graph: Graph, corrections: Corrections) -> Constraints:
     return Constraints(sections, points, pixels)
 
 
+def painted_sections(graph: Graph, corrections: Corrections) -> NDArray[np.bool_]:
+    """The sections whose outline is the brush's."""
+    strokes = [p.pixels(graph.mask.shape) for p in paints(corrections) if p.label != BACKGROUND]
+    under = _under_paint(graph, np.concatenate([np.empty(0, np.intp), *strokes]))
+    return np.bincount(graph.section[under], minlength=len(graph)) > np.diff(graph.starts) / 4
+
+
 def _under_paint(graph: Graph, pixels: NDArray) -> NDArray[np.bool_]:
     return np.isin(graph.points @ (1, graph.mask.shape[1]), pixels, kind="sort")
 

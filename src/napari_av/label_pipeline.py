@@ -20,6 +20,7 @@ from napari_av.retina.field import Field
 from napari_av.retina.landmarks import Disc, Landmarks
 from napari_av.retina.quality import LEAST_FIELD
 from napari_av.settings import Settings
+from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.ends import find_ends
 
 _ARTERY_SHARE = np.array([0.5, 1, 0, 0.5], np.float32)
@@ -44,7 +45,11 @@ def measure_labels(
             f" does not fit a map of {width} x {height} pixels."
         )
     field = _labeled_field(given)
-    graph = trace_vessels(given > 0, field.diameter, settings, (), automatic=False)
+    mask = given > 0
+    part_neighbors(
+        mask, (128 + 127 * _LEANING.astype(int)).astype(np.uint8)[given], 0, field.diameter
+    )
+    graph = trace_vessels(mask, field.diameter, settings, (), automatic=False)
     evidence = with_dissent(
         graph, _ARTERY_SHARE[graph.at(given)], _LEANING[given.ravel()[graph.pixels]]
     )

@@ -17,25 +17,27 @@ from napari_av.classify.methods import choose_model, model_digest, model_file, o
 from napari_av.corrections import (
     Corrections,
     constrain,
+    painted_sections,
     paints,
     placed_disc,
 )
 from napari_av.errors import InputError
 from napari_av.io.label_maps import read_mask
 from napari_av.io.photos import Photo, read_photo
-from napari_av.measure.caliber import trace_centerlines
+from napari_av.measure.caliber import Centerlines, trace_centerlines
 from napari_av.progress import Progress, silent
 from napari_av.result import Provenance, Result
 from napari_av.retina.field import Field, find_field
-from napari_av.retina.landmarks import network_landmarks
+from napari_av.retina.landmarks import Landmarks, network_landmarks
 from napari_av.retina.psef import psef_landmarks
 from napari_av.retina.quality import check_retina, inspect_photo, rate
 from napari_av.scene import Scene
 from napari_av.settings import Settings
+from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.ends import find_ends
 from napari_av.vessels.graph import Graph, build_graph
 from napari_av.vessels.orientation_score import orientation_score_map
-from napari_av.vessels.segmentation import LogitMap, network_maps
+from napari_av.vessels.segmentation import SURE_LEVELS, LogitMap, network_maps
 
 T = TypeVar("T")
 _LANDMARKS = {"network": network_landmarks, "psef": psef_landmarks}
@@ -71,6 +73,7 @@ class Pipeline:
         )
         self._stages = _Stages()
         self._resumed: Result | None = None
+        self._is_retina = False
 
     @property
     def field(self) -> Field:
@@ -86,10 +89,11 @@ class Pipeline:
         scene = self.scene(settings, corrections, progress)
         graph, landmarks = scene.graph, scene.landmarks
         length = float(graph.lengths.sum()) / graph.diameter
-        if self.given is None and not corrections:
-            self._stages.get(
-                "retina", (), lambda: check_retina(appearance, landmarks, self._network()[0])
-            )
+        if self.given is None and not (self._is_retina or corrections):
+            # The filters find a disc in anything, so the network is asked.
+            disc = self._landmarks("network").disc
+            check_retina(appearance, has_disc=disc is not None, vessel_length=length)
+        self._is_retina = True
         ends = self._stages.get("ends", graph, lambda: find_ends(graph))
 
         progress("Telling arteries from veins", 0.7)
@@ -103,11 +107,12 @@ class Pipeline:
         )
 
         progress("Measuring", 0.85)
-        lines = self._stages.get(
-            "centerlines",
-            evidence,
-            lambda: trace_centerlines(graph, ends, evidence.dissent, self.photo.pixels),
-        )
+
+        def centerlines() -> Centerlines:
+            outlined = ~painted_sections(graph, corrections) & self._outlined_by_network(settings)
+            return trace_centerlines(graph, ends, evidence.dissent, self.photo.pixels, outlined)
+
+        lines = self._stages.get("centerlines", evidence, centerlines)
         return Result(
             self.photo.source,
             settings,
@@ -148,10 +153,7 @@ class Pipeline:
         self, settings: Settings, corrections: Corrections = (), progress: Progress = silent
     ) -> Scene:
         """Run the stages that come before the method."""
-        find = _LANDMARKS[settings.landmarks.source]
-        landmarks = self._stages.get(
-            "landmarks", settings.landmarks, lambda: find(self.photo.pixels, self.field)
-        )
+        landmarks = self._landmarks(settings.landmarks.source)
         landmarks = replace(landmarks, disc=placed_disc(corrections) or landmarks.disc)
 
         def graph() -> Graph:
@@ -162,6 +164,9 @@ class Pipeline:
                 )
             else:
                 mask = self.given > 0
+            if self._outlined_by_network(settings):
+                leaning = self._network()[1].levels(mask.shape)
+                part_neighbors(mask, leaning, SURE_LEVELS, self.field.diameter)
             progress("Tracing the vessels", 0.55)
             return trace_vessels(
                 mask, self.field.diameter, settings, corrections, automatic=self.given is None
@@ -169,6 +174,13 @@ class Pipeline:
 
         traced = self._stages.get("graph", _graph_key(settings, corrections), graph)
         return Scene(self.photo.pixels, self.field, landmarks, traced, lambda: self._network()[1])
+
+    def _outlined_by_network(self, settings: Settings) -> bool:
+        return self.given is None and settings.vessels.source == "network"
+
+    def _landmarks(self, source: str) -> Landmarks:
+        find = _LANDMARKS[source]
+        return self._stages.get(f"{source} disc", (), lambda: find(self.photo.pixels, self.field))
 
     def vessel_map(self, settings: Settings) -> LogitMap:
         if settings.vessels.source == "network":
@@ -190,12 +202,11 @@ class Pipeline:
             )
         stages, settings, graph = pipeline._stages, result.settings, result.graph
         stages.put("field", (), result.field)
-        stages.put("retina", (), None)
         if not placed_disc(result.corrections):
-            stages.put("landmarks", settings.landmarks, result.landmarks)
+            stages.put(f"{settings.landmarks.source} disc", (), result.landmarks)
         stages.put("graph", _graph_key(settings, result.corrections), graph)
         stages.put("ends", graph, result.ends)
-        pipeline._resumed = result
+        pipeline._resumed, pipeline._is_retina = result, True
         stages.put("centerlines", result.evidence, result.centerlines)
         return pipeline
 

@@ -10,9 +10,7 @@ from scipy.special import expit
 from napari_av.runs import group_mean
 from napari_av.scene import Scene
 from napari_av.vessels.graph import Graph
-from napari_av.vessels.segmentation import LogitMap
-
-SURE_LOGIT = 1.0
+from napari_av.vessels.segmentation import SURE_LOGIT, LogitMap
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from napari_av.corrections import Corrections
 from napari_av.errors import describe_os_error
 from napari_av.features.channels import Channels
 from napari_av.gui import drawings
-from napari_av.gui.drawings import HEATMAP, HIDDEN, ROLES, SELECTION, SHOWN, Display, Drawing
+from napari_av.gui.drawings import HIDDEN, ROLES, SELECTION, SHOWN, Display, Drawing
 from napari_av.gui.layer_set import LayerSet
 from napari_av.gui.link import Link
 from napari_av.gui.photo_layers import is_photo, photo_of
@@ -100,7 +100,7 @@ class Case:
         choices: dict[str, Any] = {
             "palette": self.workspace.palette,
             "feature": self.feature,
-            "heatmap_shown": self.layers.is_visible(HEATMAP),
+            "shown": frozenset(filter(self.layers.is_visible, ROLES)),
             "reference": self.reference,
         }
 

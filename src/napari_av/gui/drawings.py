@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from napari.layers import Shapes
 from napari.utils.colormaps import Colormap, DirectLabelColormap
 from numpy.typing import NDArray
 
@@ -37,7 +38,7 @@ class Display:
     pipeline: Pipeline | None = None
     palette: str = "standard"
     feature: int = FIRST_FEATURE
-    heatmap_shown: bool = False
+    shown: frozenset[str] = frozenset()  # the roles whose first tiles are worth computing ahead
     selected: int | None = None
     reference: NDArray[np.uint8] | None = None
 
@@ -62,7 +63,9 @@ class Drawing:
 
 def _class_colors(colors: dict[int, tuple[float, ...]]) -> DirectLabelColormap:
     opaque = {label: (*color, 1) for label, color in colors.items()}
-    return DirectLabelColormap(color_dict=opaque | {BACKGROUND: _SHADE, None: (1, 1, 1, 1)})
+    colormap = DirectLabelColormap(color_dict=opaque | {BACKGROUND: _SHADE, None: (1, 1, 1, 1)})
+    colormap.map(np.zeros(1, np.uint8))  # its first use compiles for a second, so not in a layer
+    return colormap
 
 
 def _labels(display: Display) -> Drawing:
@@ -146,13 +149,17 @@ def channel_stack(channels: Channels) -> Drawing:
 
 
 def _channels(display: Display) -> Drawing:
-    return channel_stack(display.photo_channels)
+    drawing = channel_stack(display.photo_channels)
+    if CHANNELS in display.shown:
+        drawing.data[-1][-2].compute(scheduler="threads")  # the backgrounds, and the kernels
+    return drawing
 
 
 def _spline(display: Display) -> Drawing:
     result = display.result
     cells = result.settings.normalization.spline_cells
     shading = Shading(display.photo_channels.photo, result.field, cells)
+    _ = shading.fit
     return _pyramid(shading.pyramid(), (0, 255), rgb=True)
 
 
@@ -161,7 +168,7 @@ def _heatmap(display: Display) -> Drawing:
     scene = scene_of(result, channels.photo)
     heatmap = maps.FeatureMap(scene, channels, result.settings.features, display.feature)
     drawing = _pyramid(heatmap.pyramid, (0, 2), colormap="viridis")
-    if display.heatmap_shown:
+    if HEATMAP in display.shown:
         drawing.state["contrast_limits"] = heatmap.limits()
     return drawing
 
@@ -204,11 +211,11 @@ class Role(NamedTuple):
 
 def _heatmap_inputs(d: Display) -> object:
     stages = d.result.graph, d.result.landmarks, d.result.settings.features
-    return stages, d.channels, d.feature, d.heatmap_shown
+    return stages, d.channels, d.feature, HEATMAP in d.shown
 
 
 ROLES = {  # from the bottom of the layer list to its top
-    CHANNELS: Role(_channels, lambda d: d.channels, True),
+    CHANNELS: Role(_channels, lambda d: (d.channels, CHANNELS in d.shown), True),
     "spline-corrected": Role(_spline, lambda d: d.result.settings.normalization, True),
     VESSEL_MAP: Role(_vessel_map, lambda d: d.result.settings.vessels.source, True),
     HEATMAP: Role(_heatmap, _heatmap_inputs, True),
@@ -225,6 +232,12 @@ ROLES = {  # from the bottom of the layer list to its top
 }
 SHOWN = (LABELS, AVR_ZONES, DISC)
 HIDDEN = (CHANNELS, HEATMAP, SECTIONS)
+
+
+def warm_up() -> None:
+    """Have napari compile what these layers need, which would block the UI thread for seconds."""
+    _class_colors(PALETTES["standard"])
+    Shapes([np.array([(5.0, 5.0), (2.0, 2.0)])], shape_type="ellipse")
 
 
 def available(roles: tuple[str, ...], *, photo: bool) -> list[str]:

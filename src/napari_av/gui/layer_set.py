@@ -32,13 +32,14 @@ class LayerSet:
         self._layers: dict[str, Layer] = {}
         self._inputs: dict[str, object] = {}
         self._queue: dict[str, Drawing] = {}
-        self._visible: dict[str, bool] = {}  # of the layers that are yet to be made
+        self._visible: dict[str, bool] = {}  # what becomes of layers after the next drawings
+        self._due: set[str] = set()
         for name in _TRANSFORMS:
             getattr(anchor.events, name).connect(self._follow_anchor)
 
     @property
     def busy(self) -> bool:
-        return bool(self._queue)
+        return bool(self._queue or self._due)
 
     def get(self, role: str) -> Layer | None:
         return self._layers.get(role)
@@ -65,18 +66,15 @@ class LayerSet:
         self._inputs.pop(role, None)
 
     def is_visible(self, role: str) -> bool:
-        return (
-            self._layers[role].visible if role in self._layers else self._visible.get(role, False)
-        )
+        return self._visible.get(role, role in self._layers and self._layers[role].visible)
 
     def want(self, roles: Iterable[str], *, visible: bool) -> None:
         """Have the missing ones of these layers made with the next drawings."""
         self._visible |= {role: visible for role in roles if role not in self._layers}
 
     def set_visible(self, role: str, visible: bool) -> None:
-        if role in self._layers:
-            self._layers[role].visible = visible
-        elif visible or role in self._visible:
+        """Takes effect after the next drawings, or the UI thread would compute what they do."""
+        if visible or role in self._layers or role in self._visible:
             self._visible[role] = visible
 
     def drawn_inputs(self) -> dict[str, object]:
@@ -84,7 +82,7 @@ class LayerSet:
         return {role: self._inputs.get(role, self) for role in (*self._layers, *self._visible)}
 
     def update(self, drawings: dict[str, tuple[object, Drawing]]) -> None:
-        idle = not self._queue
+        idle, self._due = not self._queue, set(self._visible)
         for role in sorted(drawings, key=lambda role: role != LABELS):
             self._inputs[role], self._queue[role] = drawings[role]
         if idle:
@@ -92,6 +90,7 @@ class LayerSet:
 
     def _draw_next(self) -> None:
         if not self._queue:
+            self._apply_visibility()
             return
         role = next(iter(self._queue))
         drawing, self.updating = self._queue.pop(role), True
@@ -104,6 +103,11 @@ class LayerSet:
             self.updating = False
             QTimer.singleShot(0, self._draw_next)
         self.drawn.emit(role)
+
+    def _apply_visibility(self) -> None:
+        for role in self._due & self._visible.keys() & self._layers.keys():
+            self._layers[role].visible = self._visible.pop(role)
+        self._due.clear()
 
     def _add(self, role: str, drawing: Drawing) -> None:
         options = layer_options(drawing, role, self.link, self.anchor.name)

@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QApplication
 
 from napari_av.errors import InputError
 from napari_av.gui.case import Case
-from napari_av.gui.drawings import HEATMAP, LABELS
+from napari_av.gui.drawings import HEATMAP, LABELS, warm_up
 from napari_av.gui.editor import Editor
 from napari_av.gui.link import PHOTO, Link, link_in
 from napari_av.gui.photo_layers import is_photo, set_upright
@@ -53,6 +53,7 @@ class Workspace:
         viewer.layers.events.removed.connect(self._on_removed)
         viewer.layers.selection.events.active.connect(self._on_active)
         QApplication.instance().aboutToQuit.connect(self.wait)
+        self.saving.submit("warm up", lambda _: warm_up())
         for layer in list(viewer.layers):
             self._take_up(layer)
 

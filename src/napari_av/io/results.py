@@ -107,9 +107,12 @@ def _set_aside(folder: Path, new: records.Record) -> None:
 
 def _arrays(result: Result) -> dict[str, NDArray]:
     graph, lines, decision = result.graph, result.centerlines, result.decision
+    beside = np.flatnonzero((result.labels > 0) & ~graph.mask)  # where neighbors were parted
     arrays = {
         "mask": np.packbits(graph.mask),
         "labels": result.labels[graph.mask],
+        "beside": beside,
+        "beside_labels": result.labels.ravel()[beside],
         "point_steps": np.diff(graph.points, axis=0, prepend=np.zeros((1, 2), np.int32)),
         "widths": graph.widths,
         "starts": graph.starts,
@@ -140,6 +143,7 @@ def load(folder: str | Path) -> Result:
         arrays = read_arrays(folder / Path(record["arrays"]).name)
         shape = stored.source.shape
         mask, labels = _unpack(arrays["mask"], arrays["labels"], shape)
+        labels.ravel()[arrays["beside"]] = arrays["beside_labels"]
         points = np.cumsum(arrays["point_steps"], axis=0, dtype=np.int32)
         if (points < 0).any() or not mask[points[:, 1], points[:, 0]].all():
             raise ValueError("its centerlines do not fit its mask")

@@ -53,9 +53,16 @@ def typical_caliber(calibers: NDArray, groups: NDArray, count: int) -> NDArray[n
 
 
 def trace_centerlines(
-    graph: Graph, ends: Ends, dissent: NDArray, photo: NDArray | None
+    graph: Graph,
+    ends: Ends,
+    dissent: NDArray,
+    photo: NDArray | None = None,
+    outlined: NDArray[np.bool_] | None = None,
 ) -> Centerlines:
-    """Center and smooth each section on the mask, then measure it on the photo if there is one."""
+    """Center and smooth each section on the mask, then measure it on the photo if there is one.
+
+    In the `outlined` sections the mask is a second reading of the photo, and counts as much.
+    """
     spacing = max(1.0, SPACING * graph.diameter)
     starts = run_starts(np.ceil((graph.lengths - 1) / spacing).astype(int) + 1)
     section = run_index(starts)
@@ -72,8 +79,7 @@ def trace_centerlines(
     width = graph.section_widths[section]
     wavelength = np.maximum(4 * width, max(0.016 * graph.diameter, 24)) / spacing
 
-    clearance = np.where(graph.joints.ravel() == FREE, 0.6, 0.9) * ends.node_width
-    clearance = clearance.reshape(-1, 2)[section]
+    clearance = _clearances(graph, ends).reshape(-1, 2)[section]
     clear = (along >= clearance[:, 0]) & (length - along >= clearance[:, 1])
 
     # Dissenting pixels are a neighbor that touches this vessel, not a part of it.
@@ -93,10 +99,26 @@ def trace_centerlines(
     if photo is not None:
         vessels = _profiles(graph.mask.view(np.uint8), points, steps) > 0
         green = _profiles(cv2.extractChannel(photo, 1), points, steps)
-        edges = _edges_in_photo(_along(green, starts), edges, vessels)
+        seen = _edges_in_photo(_along(green, starts), edges, vessels)
+        # A wall that a neighbor or a lesion hides goes by the mask, scaled as the others are.
+        ratios = np.where(clear, seen / np.maximum(edges, 1), np.nan).ravel()
+        scale = np.nan_to_num(group_median(ratios, np.tile(section, 2), len(graph)), nan=1)
+        seen = np.where(np.isnan(seen), edges * scale[section], seen)
+        edges = seen if outlined is None else np.where(outlined[section], (seen + edges) / 2, seen)
     calibers = np.where(clear, edges.sum(axis=0) * step, np.nan)
     curvature = run_curvature(points, starts)
     return Centerlines(starts, *(a.astype(np.float32) for a in (points, curvature, calibers)))
+
+
+def _clearances(graph: Graph, ends: Ends) -> NDArray[np.float64]:
+    """How far from each end the vessel has its own shape. A twig hardly disturbs its trunk."""
+    widths, joint = graph.section_widths.repeat(2), graph.joints.ravel()
+    order = np.lexsort((-widths, joint))
+    first = np.searchsorted(joint[order], joint)
+    third = order[np.minimum(first + 2, len(order) - 1)]
+    twig = np.where((joint[third] == joint) & (widths > 1.5 * widths[third]), widths[third], np.inf)
+    at_junction = np.minimum(0.9 * ends.node_width, 1.2 * twig)
+    return np.where(joint == FREE, 0.6 * ends.node_width, at_junction)
 
 
 def cross_profile(

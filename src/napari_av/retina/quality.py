@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from napari_av.errors import InputError
 from napari_av.retina.field import Field
 from napari_av.retina.frame import Frame
-from napari_av.retina.landmarks import Landmarks
-from napari_av.vessels.segmentation import LogitMap
+from napari_av.retina.illumination import gaussian_background
 
 _DIAMETER = 512
 LEAST_FIELD = 200  # pixels
 POOR = 0.5
+_ROUGHEST = {True: 0.1, False: 0.045}  # texture with and without a disc; retinas have about 0.02
+_LEAST_VESSELS = 1.5  # diameters of the field; retinas have 10 to 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Appearance:
     sharpness: float  # fine detail over coarse detail, at the strongest edges
     brightness: float  # median of the brightest channel, 0 to 1
     burnt: float  # share of the field in which green is saturated
+    texture: float  # median relative departure of red from its local mean
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,26 @@ def inspect_photo(photo: NDArray[np.uint8], field: Field) -> Appearance:
     )
     edges = coarse - middle >= np.percentile(coarse - middle, 97)
     sharpness = (middle - fine)[edges].mean() / max((coarse - middle)[edges].mean(), 1e-3)
+    reds = small[::2, ::2, 0] + (0.1 * colors.mean() + 0.5)
+    background = gaussian_background(reds, inside[::2, ::2], _DIAMETER / 60)
     return Appearance(
-        float(sharpness), float(max(red, green) / 255), float(np.mean(colors[:, 1] > 250))
+        sharpness=float(sharpness),
+        brightness=float(max(red, green) / 255),
+        burnt=float(np.mean(colors[:, 1] > 250)),
+        texture=float(
+            np.median(np.abs(np.log(reds / np.maximum(background, 0.5)))[inside[::2, ::2]])
+        ),
     )
 
 
-def check_retina(appearance: Appearance, landmarks: Landmarks, vessels: LogitMap) -> None:
+def check_retina(appearance: Appearance, *, has_disc: bool, vessel_length: float) -> None:
     """Refuse a picture that has a retina's colors but not its anatomy."""
+    if appearance.texture > _ROUGHEST[has_disc]:
+        raise InputError("The picture is not of a fundus: it is far more patterned than a retina.")
+    if not has_disc and vessel_length < _LEAST_VESSELS:
+        raise InputError(
+            "The picture is not of a fundus, or is too obscured: it shows no disc and no vessels."
+        )
 
 
 def rate(appearance: Appearance, vessel_length: float) -> Quality:
@@ -82,7 +97,7 @@ def rate(appearance: Appearance, vessel_length: float) -> Quality:
     dark = np.interp(appearance.brightness, (0.05, 0.3), (0, 1))
     burnt = np.interp(appearance.burnt, (0.02, 0.25), (1, 0))
     return Quality(
-        focus=float(np.interp(appearance.sharpness, (0.4, 0.9), (0, 1))),
+        focus=float(np.interp(appearance.sharpness, (0.33, 0.53), (0, 1))),
         exposure=float(min(dark, burnt)),
         vessels=float(np.interp(vessel_length, (2, 12), (0, 1))),
     )

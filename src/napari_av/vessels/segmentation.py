@@ -12,6 +12,8 @@ from napari_av.retina.field import Field
 from napari_av.retina.frame import Frame
 
 _LEVELS_PER_LOGIT = 12
+SURE_LOGIT = 1.0
+SURE_LEVELS = int(SURE_LOGIT * _LEVELS_PER_LOGIT)
 _LIMIT = 127 / _LEVELS_PER_LOGIT
 
 

@@ -77,6 +77,8 @@ class InspectTab(Container):
             return
         for role in (LABELS, *_STAGES):
             case.layers.set_visible(role, role in roles)
+        for role in (drawings.AVR_ZONES, drawings.DISC):
+            case.layers.set_visible(role, not self.view.value.startswith("eigen"))
         if drawings.CHANNELS in roles:
             self._show_channel()
         self._list_features()

@@ -108,7 +108,7 @@ class SettingsTab(Container):
         for (stage, name), control in self.controls.items():
             value = getattr(getattr(self._settings, stage), name)
             with control.changed.blocked():
-                control.value = "" if value is None else value
+                control.value = "" if value is None and isinstance(control, LineEdit) else value
         self._list_masks()
 
     def _masks(self, _combo: Any) -> list[tuple[str, Any]]:

@@ -1,0 +1,43 @@
+"""Parting an artery and a vein that run side by side, which a mask shows as one wide vessel."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+_DIAMETER = 800  # of the field, at which contacts are looked for
+_SHORTEST = 0.015  # of the field
+_SLENDER = 3.0  # a contact is this many times as long as it is deep; a crossing's is shorter
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def part_neighbors(
+    mask: NDArray[np.bool_], leaning: NDArray[np.uint8], sure: int, diameter: float
+) -> None:
+    """Cut `mask`, in place, along each long border between the classes.
+
+    `leaning` is above 128 for artery and below for vein, by more than `sure` where that is sure.
+    """
+    step = max(1, round(diameter / _DIAMETER))
+    small, lean = (np.ascontiguousarray(image[::step, ::step]) for image in (mask, leaning))
+    sides = [
+        cv2.morphologyEx((small & side).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+        for side in (lean > 128 + sure, lean < 128 - sure)
+    ]
+    near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+    contact = cv2.dilate(sides[0], near) & cv2.dilate(sides[1], near) & small
+    _, piece, boxes, _ = cv2.connectedComponentsWithStats(contact)
+    depth = cv2.distanceTransform(small.view(np.uint8), cv2.DIST_L2, 3)
+    for index, (left, top, width, height, _) in enumerate(boxes[1:], 1):
+        box = np.s_[max(top - 3, 0) : top + height + 3, max(left - 3, 0) : left + width + 3]
+        own = piece[box] == index
+        if np.hypot(width, height) > max(
+            _SHORTEST * diameter / step, _SLENDER * depth[box][own].max()
+        ):
+            full = tuple(slice(side.start * step, side.stop * step) for side in box)
+            region = cv2.dilate(own.view(np.uint8), near).repeat(step, 0).repeat(step, 1)
+            vessel = mask[full]
+            artery, vein = (
+                cv2.dilate((vessel & side).view(np.uint8), _CROSS)
+                for side in (leaning[full] > 128, leaning[full] <= 128)
+            )
+            vessel &= (artery & vein & region[: len(vessel), : vessel.shape[1]]) == 0

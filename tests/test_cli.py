@@ -1,0 +1,92 @@
+import pandas as pd
+import pytest
+from PIL import Image
+
+import drawn
+from napari_av import Settings, load
+from napari_av.cli import main
+from napari_av.corrections import flip
+from napari_av.io.model_files import load_model
+from napari_av.pipeline import Pipeline
+from napari_av.session import Session
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run a command in the temporary folder, and give its exit status and all that it said."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["napari-av", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        said, code = "".join(capsys.readouterr()), stop.value.code
+        return (1, said + code) if isinstance(code, str) else (code, said)
+
+    return run
+
+
+def test_classify_writes_what_the_api_gives(run, photo_file, result, tmp_path):
+    assert run("classify", photo_file, "--out", "study", "--microns-per-pixel", 9)[0] == 0
+    row = pd.read_csv(tmp_path / "study" / "measurements.csv").iloc[0]
+    assert (row["name"], row["status"], row["eye"]) == ("eye", "ok", "left")
+    assert (row["avr"], row["crae_um"]) == pytest.approx((result.avr, 9 * row["crae_px"]))
+
+
+def test_measure(run, tmp_path):
+    Image.fromarray(drawn.colored(drawn.star())).save(tmp_path / "av.png")
+    assert run("measure", "av.png", "--disc", "700.3,699.6,240", "--out", "study")[0] == 0
+    expected = drawn.knudtson_of_six(drawn.VEINS, 0.95)
+    assert load(tmp_path / "study/av").measurements["crve_px"] == pytest.approx(expected, rel=0.014)
+
+
+def test_train_then_evaluate(run, dataset, tmp_path):
+    Settings(normalization={"spline_cells": 6}).save(tmp_path / "s.toml")
+    assert (
+        run("train", dataset, "--method", "profile-mlp", "--settings", "s.toml", "--out", "m")[0]
+        == 0
+    )
+    assert load_model(tmp_path / "m").settings.normalization.spline_cells == 6
+    status, said = run("evaluate", dataset, "--model", "m", "--out", "scores.csv")
+    assert status == 0
+    assert "within 3 disc" in said
+    scores = pd.read_csv(tmp_path / "scores.csv").set_index(["stage", "region", "metric"])
+    accuracy = scores.loc["after the vote", "all vessels", "accuracy"]
+    assert 75 < accuracy.low <= accuracy.value <= accuracy.high
+
+
+def test_a_corrected_study_teaches_and_trains(run, dataset, tmp_path):
+    run("classify", dataset / "images", "--out", "study")
+    assert (
+        "neither images/ and av/" in run("train", "study", "--method", "roi-mlp", "--out", "m")[1]
+    )
+    for name in "01":
+        stored = load(tmp_path / "study" / name)
+        session = Session(Pipeline.resume(stored, stored.source.path), tmp_path / "study" / name)
+        session.correct(flip(stored, 7))
+        session.save(session.pipeline.run(stored.settings, session.corrections))
+    assert "cross-validated over 2 photos" in run("teach", "study", "--out", "taught")[1]
+    assert (
+        run("classify", dataset / "images" / "2.png", "--model", "taught", "--out", "new")[0] == 0
+    )
+    assert "on 2 photos" in run("train", "study", "--method", "profile-mlp", "--out", "m")[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("classify missing.jpg --out s", "missing.jpg does not exist"),
+        ("classify PHOTO --out s --vessels small.png", "9 x 9 pixels, but the photo is 706 x 706"),
+        ("classify PHOTO --out s --model small.png", "cannot be read as a napari-av model"),
+        ("classify PHOTO --out s --microns-per-pixel -1", "microns_per_pixel is -1"),
+        ("classify PHOTO --out small.png", "is a file"),
+        ("classify PHOTO --out small.png/s", "cannot be written"),
+        ("measure small.png --disc 1,2 --out s", "three numbers"),
+        ("evaluate .", "neither images/ and av/"),
+    ],
+)
+def test_bad_input_gets_a_sentence(run, photo_file, tmp_path, arguments, cause):
+    Image.new("L", (9, 9)).save(tmp_path / "small.png")
+    status, said = run(*(photo_file if word == "PHOTO" else word for word in arguments.split()))
+    assert status == 1
+    assert cause in said

@@ -1,0 +1,163 @@
+import subprocess
+import sys
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from napari_av import InputError, Settings, analyze, load
+from napari_av import pipeline as stages
+from napari_av.classes import ARTERY, VEIN
+from napari_av.corrections import Paint, PlaceDisc, Relabel, flip
+from napari_av.io.datasets import read_dataset
+from napari_av.names import Method
+from napari_av.pipeline import Pipeline
+from napari_av.session import Session
+
+
+def agreement(labels, reference):
+    both = (labels > 0) & np.isin(reference, (ARTERY, VEIN))
+    return np.mean(labels[both] == reference[both])
+
+
+def trunk(result):
+    """The section of the widest vein that the AVR counts."""
+    sections = result.centerlines.section[result.zone_b.stations]
+    return int(sections[result.trees.vessel[sections] == result.zone_b.counted[VEIN].vessels[0]][0])
+
+
+def class_at(result, place):
+    return result.labels[int(place[1]), int(place[0])]
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_every_method_labels_a_real_photo(public_data, method):
+    photo, reference = read_dataset(public_data / "drive" / "test")[0].read()
+    labels = analyze(photo, Settings(classifier={"method": method})).labels
+    assert agreement(labels, reference) > (0.94 if method == "network" else 0.8)
+
+
+@pytest.mark.parametrize("method", get_args(Method)[1:])
+def test_the_papers_methods_mostly_agree_with_the_network(pipeline, result, method):
+    labels = pipeline.run(Settings(classifier={"method": method})).labels
+    assert agreement(labels, result.labels) > 0.75
+
+
+def test_orientation_scores_find_the_networks_vessels(pipeline, result):
+    found = pipeline.run(Settings(vessels={"source": "orientation-score"})).labels > 0
+    assert 2 * np.sum(found & (result.labels > 0)) / (found.sum() + np.sum(result.labels > 0)) > 0.7
+
+
+def test_a_given_mask_is_labeled_whole(photo, result):
+    mask = result.labels > 0
+    mask[:300] = False
+    assert np.mean((analyze(photo, vessels=mask).labels > 0) != mask) < 1e-4
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_a_mask_without_vessels_gives_an_empty_result(photo, tmp_path, method):
+    analyze(photo, Settings(classifier={"method": method}), np.zeros(photo.shape[:2])).save(
+        tmp_path
+    )
+    assert load(tmp_path).avr is None
+
+
+@pytest.mark.parametrize(
+    ("change", "redone"),
+    [
+        ({"labeling": {"threshold": 0.4}}, []),
+        ({"pruning": {"spur": 2}}, ["build_graph"]),
+        ({"landmarks": {"source": "psef"}}, []),
+    ],
+)
+def test_only_later_stages_recompute(pipeline, monkeypatch, change, redone):
+    pipeline.run(Settings())
+    calls = []
+    for name in ("find_field", "network_maps", "build_graph"):
+        real = getattr(stages, name)
+        monkeypatch.setattr(
+            stages, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
+        )
+    pipeline.run(Settings(**change))
+    assert calls == redone
+
+
+def test_a_model_keeps_the_settings_that_it_was_trained_with(pipeline, photo):
+    chosen = Settings(classifier={"method": "ga-lda"})
+    changed = analyze(photo, chosen.changed(features={"zone_c": 3}))
+    assert np.array_equal(changed.labels, pipeline.run(chosen).labels)
+    assert "kept its trained features.zone_c" in changed.measurements["notes"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"vessels": {"threshold": 0.25}},
+        {"vessels": {"source": "orientation-score"}},
+        {"pruning": {"spur": 3}},
+        {"classifier": {"method": "roi-mlp"}},
+        {"labeling": {"vote": False}},
+    ],
+)
+def test_a_flip_survives_any_setting(pipeline, result, change):
+    corrected = pipeline.run(Settings(**change), (flip(result, trunk(result)),))
+    assert class_at(corrected, result.graph.middle(trunk(result))) == ARTERY
+    assert corrected.avr != result.avr
+
+
+def test_a_subtree_flips_whole(pipeline, result):
+    below = result.trees.downstream(np.arange(len(result.graph)) == trunk(result))
+    corrected = pipeline.run(Settings(), (flip(result, trunk(result), subtree=True),))
+    assert below.sum() > 3
+    assert (corrected.decision.classes[below] == ARTERY).all()
+
+
+def test_removing_and_painting(pipeline, result):
+    rows, columns = np.mgrid[345:350, 330:375].reshape(2, -1)
+    edits = Relabel.of(result.graph, [trunk(result)], 0), Paint.of(rows, columns, VEIN)
+    corrected = pipeline.run(Settings(), edits)
+    assert class_at(corrected, result.graph.middle(trunk(result))) == 0
+    assert (corrected.labels[rows, columns] == VEIN).all()
+    assert corrected.decision.classes[corrected.graph.section_near(352, 347)] == VEIN
+
+
+def test_a_placed_disc_moves_the_zones(pipeline, result):
+    corrected = pipeline.run(Settings(), (PlaceDisc(x=120, y=320, diameter=130),))
+    assert corrected.measurements["disc_diameter_px"] == 130
+    assert corrected.avr != result.avr
+
+
+def test_a_stored_result_is_corrected_without_its_model(photo, result, tmp_path):
+    model = tmp_path / "mine.npz"
+    model.write_bytes(
+        (stages.model_file(Settings(classifier={"method": "ga-lda"}).classifier)).read_bytes()
+    )
+    analyze(photo, Settings(classifier={"model": model})).save(tmp_path / "r")
+    model.unlink()
+    stored = load(tmp_path / "r")
+    corrected = Pipeline.resume(stored, photo).run(stored.settings, (flip(stored, 5),))
+    assert corrected.decision.classes[5] != stored.decision.classes[5]
+    with pytest.raises(InputError, match="not the photo of this result"):
+        Pipeline.resume(stored, photo[::-1])
+
+
+def test_two_sessions_on_one_photo_lose_nothing(pipeline, result):
+    first, second = Session(pipeline), Session(pipeline)
+    edits = flip(result, 1), flip(result, 2), flip(result, 3)
+    first.correct(edits[0])
+    second.correct(edits[1])
+    first.correct(edits[2])
+    first.undo()
+    assert Session(pipeline).corrections == edits[:2]
+    first.redo()
+    assert Session(pipeline).corrections == edits
+
+
+def test_the_core_imports_no_gui_and_the_package_nothing_heavy():
+    code = (
+        "import sys, napari_av, napari_av.cli; assert 'numpy' not in sys.modules;"
+        "import napari_av.study.batch, napari_av.study.teaching, napari_av.session;"
+        "assert not {'napari', 'qtpy', 'magicgui', 'torch'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
