@@ -34,6 +34,12 @@ def add_lesions(rng: Generator, image: NDArray) -> NDArray:
     return image + blots[..., None] * (depth * color)
 
 
+def burn_red(rng: Generator, image: NDArray) -> NDArray:
+    """Overexposure: red is saturated, and so flat, over much of the picture."""
+    kept = np.clip(3 * _smooth_noise(rng, len(image), 3) - 1, 0, 1)
+    return image * np.dstack([kept, np.ones_like(kept), np.ones_like(kept)])
+
+
 def change_camera(rng: Generator, image: NDArray, inside: NDArray, *, blur: float) -> NDArray:
     """Vary contrast, color response, haze, focus, sharpening, noise and chroma resolution."""
     size = len(image)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from torch import nn
 
+from augment import burn_red
 from datasets import Example, examples
 from napari_av.networks import vessel_input
 from napari_av.retina.field import find_field
@@ -37,6 +38,12 @@ class StudentTask(VesselTask):
         for source, every in _EVERY.items():
             chosen = list(examples(data, source))[::every]
             self.training[source] = [[_model_labelled(e, teacher, cache)] for e in chosen]
+
+    def _crop(self, rng: np.random.Generator, size: int) -> NDArray:
+        crop = super()._crop(rng, size)
+        if rng.random() < 0.08:
+            crop[..., :3] = burn_red(rng, crop[..., :3])
+        return crop
 
 
 def _model_labelled(example: Example, teacher: nn.Module, cache: Path) -> NDArray:

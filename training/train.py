@@ -15,7 +15,7 @@ from vessel_task import VesselTask
 RECIPES = {  # network, task, steps, learning rate
     "landmarks": (LandmarkNet, LandmarkTask, 3000, 0.02),
     "teacher": (VesselNet, VesselTask, 12000, 0.006),
-    "vessels": (VesselNet, StudentTask, 14000, 0.004),
+    "vessels": (VesselNet, StudentTask, 17000, 0.004),
 }
 
 

@@ -125,8 +125,10 @@ def constrain(graph: Graph, corrections: Corrections) -> Constraints:
         whole = share >= (0.5 if edit.label == BACKGROUND or isinstance(edit, Paint) else 1e-9)
         sections[whole] = edit.label
         points[under | (share >= 0.5)[graph.section]] = edit.label
-    owner = graph.owner.ravel()
-    pixels = [(flat[relabeled_at[owner[flat]] < time], int(label)) for time, flat, label in painted]
+    pixels = [
+        (flat[relabeled_at[graph.owner.ravel()[flat]] < time], int(label))
+        for time, flat, label in painted
+    ]
     return Constraints(sections, points, pixels)
 
 

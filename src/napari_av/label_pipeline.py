@@ -78,7 +78,7 @@ def measure_labels(
         graph,
         ends,
         evidence,
-        trace_centerlines(graph, ends, evidence.dissent, None),
+        trace_centerlines(graph, ends),
         decision,
         shown,
     )

@@ -57,7 +57,7 @@ class _Stages:
     def get(self, name: str, key: object, compute: Callable[[], T]) -> T:
         if name not in self._values or self._values[name][0] != key:
             self._values[name] = key, compute()
-        return self._values[name][1]  # type: ignore[no-any-return]
+        return self._values[name][1]
 
     def put(self, name: str, key: object, value: object) -> None:
         self._values[name] = key, value
@@ -110,9 +110,9 @@ class Pipeline:
 
         def centerlines() -> Centerlines:
             outlined = ~painted_sections(graph, corrections) & self._outlined_by_network(settings)
-            return trace_centerlines(graph, ends, evidence.dissent, self.photo.pixels, outlined)
+            return trace_centerlines(graph, ends, self.photo.pixels, outlined)
 
-        lines = self._stages.get("centerlines", evidence, centerlines)
+        lines = self._stages.get("centerlines", graph, centerlines)
         return Result(
             self.photo.source,
             settings,
@@ -207,7 +207,7 @@ class Pipeline:
         stages.put("graph", _graph_key(settings, result.corrections), graph)
         stages.put("ends", graph, result.ends)
         pipeline._resumed, pipeline._is_retina = result, True
-        stages.put("centerlines", result.evidence, result.centerlines)
+        stages.put("centerlines", graph, result.centerlines)
         return pipeline
 
 

@@ -1,4 +1,3 @@
-
 import dask
 import numpy as np
 import pytest

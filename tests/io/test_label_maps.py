@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import drawn
@@ -42,6 +43,11 @@ def test_maps_as_they_are_saved(labels, tmp_path, name):
     SAVED[name](labels).save(tmp_path / name)
     assert np.array_equal(read_labels(tmp_path / name), labels)
     assert np.array_equal(read_mask(tmp_path / name, labels.shape), labels > 0)
+
+
+def test_a_map_of_64_bits(labels, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", labels.astype(np.int64), compression="zlib")
+    assert np.array_equal(read_labels(tmp_path / "a.tif"), labels)
 
 
 def test_a_compressed_map(labels, tmp_path):

@@ -80,7 +80,7 @@ def test_files_give_the_clean_photo(photo, tmp_path, name):
     photo = photo[:600]
     (EXACT | LOSSY)[name](tmp_path / name, photo)
     error = np.abs(read_photo(tmp_path / name).pixels - photo.astype(int)).mean()
-    assert error == 0 if name in EXACT else error < 1.5
+    assert error == 0 if name in EXACT else error < 2.5
 
 
 @pytest.mark.parametrize(

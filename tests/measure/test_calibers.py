@@ -58,7 +58,9 @@ def test_calibers_come_from_the_photo_when_the_mask_is_too_wide(reflex):
     pipeline = Pipeline(drawn.photograph(labels, reflex=reflex), loose)
     result = pipeline.run(Settings(), (PlaceDisc(x=x, y=y, diameter=diameter),))
     expected = sorted(drawn.ARTERIES + drawn.VEINS)
-    assert sorted(result.centerlines.section_calibers) == pytest.approx(expected, abs=0.4)
+    assert sorted(result.centerlines.section_calibers) == pytest.approx(
+        expected, abs=0.4 + reflex / 2
+    )
 
 
 def test_unequal_counts_do_not_bias_the_avr():

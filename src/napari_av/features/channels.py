@@ -53,7 +53,7 @@ class Channels:
         _apply_gain(plane, band, above - above[0], down, levels)
         return levels
 
-    def image(self, window: Window, channel: int) -> NDArray[np.float32]:
+    def image(self, window: Window, channel: int) -> NDArray[np.floating]:
         """A channel's values, and 0 outside the field."""
         x, y = window.coordinates
         return self.levels(window, channel) * self.field.contains(x, y[:, None]) / np.float32(UNIT)

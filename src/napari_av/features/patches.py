@@ -49,7 +49,9 @@ def patch_table(
         image, centers = shading.image(window), xy[rows] - window.origin
         if patch == "profile":
             return then(_profiles(image, centers, widths[rows], tangents[rows]))
-        return then(_squares(image, graph.mask[window.slices], centers, widths[rows]))
+        return then(
+            _squares(image, graph.mask[window.slices], centers, widths[rows], tangents[rows])
+        )
 
     cores, tiles = windows(scene.photo.shape, tile), dict(by_tile(xy, scene.photo.shape, tile))
     fit = task(lambda: shading.fit)
@@ -69,7 +71,9 @@ def _profiles(image: NDArray, centers: NDArray, widths: NDArray, tangents: NDArr
     )
 
 
-def _squares(image: NDArray, mask: NDArray, centers: NDArray, widths: NDArray) -> NDArray:
+def _squares(
+    image: NDArray, mask: NDArray, centers: NDArray, widths: NDArray, tangents: NDArray
+) -> NDArray:
     """Squares on the vessel's center of gravity, with its main axis along their rows."""
     upright = np.column_stack([np.zeros_like(widths), widths])
     mass = sample_grid(mask.astype(np.float32), centers, upright, _SQUARE)
@@ -78,8 +82,11 @@ def _squares(image: NDArray, mask: NDArray, centers: NDArray, widths: NDArray) -
     y, x = _SQUARE.T
     moments = mass @ np.column_stack([x, y, x * x, y * y, x * y]) / mass.sum(axis=1, keepdims=True)
     mean_x, mean_y, xx, yy, xy = moments.T
-    angle = np.arctan2(2 * (xy - mean_x * mean_y), xx - mean_x**2 - yy + mean_y**2) / 2
-    steps = np.column_stack([-np.sin(angle), np.cos(angle)]) * widths[:, None]
+    # The centerline's direction settles which way the axis points, and a round blot's axis.
+    forward = tangents @ (1, 1j)
+    doubled = xx - mean_x**2 - yy + mean_y**2 + 2j * (xy - mean_x * mean_y) + 0.01 * forward**2
+    axis = forward * np.exp(0.5j * np.angle(doubled / forward**2 + 1e-4j))
+    steps = np.column_stack([-axis.imag, axis.real]) * widths[:, None]
     gravity = centers + moments[:, :2] * widths[:, None]
     return sample_grid(image, gravity, steps, _SQUARE).reshape(len(centers), -1)
 

@@ -9,14 +9,14 @@ from napari_av.features.channels import LEVELS, UNIT
 STATISTICS = ("mean", "std", "min", "median", "max")
 
 
-def histogram_statistics(histograms: NDArray) -> NDArray[np.float32]:
+def histogram_statistics(histograms: NDArray) -> NDArray[np.floating]:
     """The five statistics of each row of counts per level. An empty row gives zeros."""
     statistics = np.zeros((len(histograms), len(STATISTICS)), np.float32)
     _summarize(histograms.astype(np.int64, copy=False), statistics)
     return statistics / UNIT
 
 
-def group_statistics(levels: NDArray[np.uint16], starts: NDArray) -> NDArray[np.float32]:
+def group_statistics(levels: NDArray[np.uint16], starts: NDArray) -> NDArray[np.floating]:
     """The five statistics of each run of `levels`."""
     statistics = np.zeros((len(starts) - 1, len(STATISTICS)), np.float32)
     _summarize_runs(levels, starts, np.zeros((1, LEVELS), np.int64), statistics)
@@ -34,7 +34,7 @@ def span_histogram(
 
 def zone_statistics(
     levels: NDArray[np.uint16], points: NDArray, radii: NDArray
-) -> NDArray[np.float32]:
+) -> NDArray[np.floating]:
     """The five statistics within a circle around each (x, y) point, cut to the image.
 
     Each circle is reached from the last one by changing only the pixels in which they differ, so

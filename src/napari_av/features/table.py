@@ -108,7 +108,9 @@ class _Tasks:
             parts = [
                 task(partial(self._count, i), self.levels(i, channel)) for i in self._lit_tiles
             ]
-            return task(lambda *counts: stats.histogram_statistics(sum(counts)[None]), *parts)
+            return task(
+                lambda *counts: stats.histogram_statistics(np.sum(counts, axis=0)[None]), *parts
+            )
         if group == "pixel" or group in ZONES:
             parts = [
                 task(partial(self._local, group, i), self.levels(i, channel))

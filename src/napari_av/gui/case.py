@@ -9,7 +9,6 @@ import numpy as np
 from napari.layers import Layer
 from numpy.typing import NDArray
 
-from napari_av.corrections import Corrections
 from napari_av.errors import describe_os_error
 from napari_av.features.channels import Channels
 from napari_av.gui import drawings
@@ -48,7 +47,7 @@ class Case:
         self._stale = False
         self._closed = False
         self._computed = link.result
-        self._saved: Corrections | None = link.result and link.result.corrections
+        self._saved = link.result.corrections if link.result else None
         self._channels: Channels | None = None
         link.save = self._save_now
 
@@ -109,7 +108,7 @@ class Case:
             display = Display(
                 result,
                 self._channels_for(result),
-                self.session and self.session.pipeline,
+                self.session.pipeline if self.session else None,
                 selected=_section_at(result, selected),
                 **choices,
             )

@@ -1,6 +1,6 @@
 """What each layer shows of a result. Nothing here touches a widget, so any thread may call it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -61,7 +61,7 @@ class Drawing:
     state: dict[str, Any] = field(default_factory=dict)  # set along with the data
 
 
-def _class_colors(colors: dict[int, tuple[float, ...]]) -> DirectLabelColormap:
+def _class_colors(colors: dict[int, tuple[float, float, float]]) -> DirectLabelColormap:
     opaque = {label: (*color, 1) for label, color in colors.items()}
     colormap = DirectLabelColormap(color_dict=opaque | {BACKGROUND: _SHADE, None: (1, 1, 1, 1)})
     colormap.map(np.zeros(1, np.uint8))  # its first use compiles for a second, so not in a layer
@@ -240,5 +240,5 @@ def warm_up() -> None:
     Shapes([np.array([(5.0, 5.0), (2.0, 2.0)])], shape_type="ellipse")
 
 
-def available(roles: tuple[str, ...], *, photo: bool) -> list[str]:
+def available(roles: Collection[str], *, photo: bool) -> list[str]:
     return [role for role in ROLES if role in roles and (photo or not ROLES[role].needs_photo)]

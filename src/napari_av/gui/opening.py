@@ -74,7 +74,9 @@ def result_layers(link: Link, *, anchor_only: bool = False) -> list[LayerData]:
     """The photo and the usual layers. The anchor is the photo, or lacking one the labels."""
     result, photo = link.result, link.photo
     assert result is not None and link.folder is not None
-    channels = photo and Channels(photo.pixels, result.field, result.settings.normalization)
+    channels = (
+        Channels(photo.pixels, result.field, result.settings.normalization) if photo else None
+    )
     display, name = Display(result, channels), link.folder.name
     layers = [_photo_layer(photo, link, name)] if photo else []
     roles = (() if photo else (LABELS,)) if anchor_only else SHOWN + HIDDEN

@@ -56,7 +56,11 @@ class Runner:
         def progress(message: str, share: float) -> None:
             if not current():
                 raise Cancelled
-            self._post(lambda: current() and self.progressed.emit(message, share))
+            self._post(partial(show, message, share))
+
+        def show(message: str, share: float) -> None:
+            if current():
+                self.progressed.emit(message, share)
 
         def finish(report: Callable[[], Any]) -> None:
             if current():

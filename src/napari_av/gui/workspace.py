@@ -12,12 +12,13 @@ from qtpy.QtWidgets import QApplication
 
 from napari_av.errors import InputError
 from napari_av.gui.case import Case
-from napari_av.gui.drawings import HEATMAP, LABELS, warm_up
+from napari_av.gui.drawings import HEATMAP, LABELS, Display, warm_up
 from napari_av.gui.editor import Editor
 from napari_av.gui.link import PHOTO, Link, link_in
 from napari_av.gui.photo_layers import is_photo, set_upright
 from napari_av.gui.review import Review
 from napari_av.gui.runner import Runner
+from napari_av.result import Result
 from napari_av.settings import Settings
 from napari_av.study.teaching import Opener, corrected_photo
 
@@ -43,13 +44,14 @@ class Workspace:
         self.computing, self.saving = Runner(), Runner()
         self.cases: dict[Layer, Case] = {}
         self.current: Layer | None = None
-        self._corrected_earlier: dict[str, Opener] = {}
+        self._corrected_earlier: dict[str | Path, Opener] = {}
         self._covered: list[Layer] = []
         self.editor = Editor(self)  # whose mouse callbacks keep all this alive with the viewer
         self.review = Review(self)
         for runner in (self.computing, self.saving):
             runner.failed.connect(self.said.emit)
         viewer.layers.events.inserted.connect(self._on_inserted)
+        viewer.layers.events.removing.connect(self._on_removing)
         viewer.layers.events.removed.connect(self._on_removed)
         viewer.layers.selection.events.active.connect(self._on_active)
         QApplication.instance().aboutToQuit.connect(self.wait)
@@ -60,6 +62,14 @@ class Workspace:
     @property
     def case(self) -> Case | None:
         return self.cases.get(self.current)
+
+    @property
+    def display(self) -> Display | None:
+        return self.case.display if self.case else None
+
+    @property
+    def result(self) -> Result | None:
+        return self.case.result if self.case else None
 
     @property
     def busy(self) -> bool:
@@ -126,7 +136,7 @@ class Workspace:
 
     def corrected(self) -> dict[str | Path, Opener]:
         """The photos that were corrected in this viewer, open or closed."""
-        found: dict[str | Path, Opener] = dict(self._corrected_earlier)
+        found = dict(self._corrected_earlier)
         for case in self.cases.values():
             result, photo = case.result, case.link.photo
             if case.session and result and photo and result.corrections:
@@ -152,6 +162,11 @@ class Workspace:
 
     def _on_renamed(self) -> None:
         self.layers_changed.emit()
+
+    def _on_removing(self) -> None:
+        # napari 0.10 now flushes its OpenGL commands into whatever context is current, and then
+        # crashes at the next frame if that was not the canvas's.
+        self.viewer.window._qt_viewer.canvas.native.makeCurrent()
 
     def _on_removed(self, event: Any) -> None:
         layer = event.value

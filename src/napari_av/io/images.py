@@ -1,5 +1,6 @@
 """Decoding image files, for photos and label maps alike."""
 
+import warnings
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,8 @@ IMAGE_SUFFIXES = (
 )
 MAX_PIXELS = 100_000_000
 
+# Our own limit stands in for Pillow's warning, which begins a little below it.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
@@ -38,7 +41,7 @@ def open_header(path: Path) -> Image.Image:
             image = Image.open(path)
         except UnidentifiedImageError:
             raise InputError(f"{path} is damaged, or is not an image in a known format.") from None
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        except Image.DecompressionBombError:
             check_size(path, MAX_PIXELS, 2)
             raise
         try:

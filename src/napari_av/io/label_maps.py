@@ -68,18 +68,27 @@ def read_mask(mask: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     return np.ascontiguousarray(vessels)
 
 
+def _decode(path: Path, what: str) -> tuple[NDArray, bool]:
+    with reading(path, f"a {what}"):
+        if path.suffix.lower() in (".tif", ".tiff"):
+            import tifffile  # napari saves labels in 32 or 64 bits, which the others do not read
+
+            with tifffile.TiffFile(path) as tiff:
+                if len(shape := tiff.series[0].shape) == 2 and tiff.pages.first.bitspersample > 16:
+                    check_size(path, *shape)
+                    return tiff.asarray(), False
+        with open_header(path) as image:
+            clear = image.has_transparency_data
+            pixels = np.asarray(image.convert("RGBA")) if clear else decode_rgb(path)
+            return pixels, image.format in ("JPEG", "WEBP")
+
+
 def _load(source: Any, what: str, shape: tuple[int, ...] | None) -> tuple[NDArray, str, bool]:
     """Gray values or 8-bit RGB, a name for messages, and whether compression has blurred it."""
     name, lossy = f"The {what}", False
     if isinstance(source, str | Path):
         name = str(source)
-        with open_header(Path(source)) as image, reading(Path(source), f"a {what}"):
-            lossy = image.format in ("JPEG", "WEBP")
-            pixels = (
-                np.asarray(image.convert("RGBA"))
-                if image.has_transparency_data
-                else decode_rgb(Path(source))
-            )
+        pixels, lossy = _decode(Path(source), what)
     else:
         if len(np.shape(source)) < 2 or np.shape(source)[2:] not in ((), (3,), (4,)):
             raise InputError(f"{name} has shape {np.shape(source)}, which is not that of an image.")

@@ -44,6 +44,6 @@ def load_model(path: str | Path) -> TrainedModel:
         description["settings"] = Settings.model_validate(description["settings"])
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("it holds values that are not numbers")
-        model = _TYPES[description["method"]](**description, **arrays)
+        model = _TYPES[description["method"]](**(description | arrays))
         model.check()
         return model

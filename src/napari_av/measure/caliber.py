@@ -55,7 +55,6 @@ def typical_caliber(calibers: NDArray, groups: NDArray, count: int) -> NDArray[n
 def trace_centerlines(
     graph: Graph,
     ends: Ends,
-    dissent: NDArray,
     photo: NDArray | None = None,
     outlined: NDArray[np.bool_] | None = None,
 ) -> Centerlines:
@@ -77,14 +76,14 @@ def trace_centerlines(
     position = graph.position[graph.starts[section]] + along
     points = np.column_stack([np.interp(position, graph.position, axis) for axis in graph.points.T])
     width = graph.section_widths[section]
-    wavelength = np.maximum(4 * width, max(0.016 * graph.diameter, 24)) / spacing
+    # The pixels' staircase needs smoothing over some 50 pixels, unless the vessel is too fine.
+    wavelength = np.maximum(4 * width, np.clip(7 * width, 24, 52))
+    wavelength = np.maximum(wavelength, 0.016 * graph.diameter) / spacing
 
     clearance = _clearances(graph, ends).reshape(-1, 2)[section]
     clear = (along >= clearance[:, 0]) & (length - along >= clearance[:, 1])
 
-    # Dissenting pixels are a neighbor that touches this vessel, not a part of it.
     own = graph.mask.view(np.uint8) * np.uint8(255)
-    own.ravel()[dissent] = 0
     step = (width + 2) * _REACH / _HALF
     points = smooth_runs(points, starts, wavelength, np.where(clear, 1, 0.3))
     normals = _normals(points, starts)
@@ -97,7 +96,7 @@ def trace_centerlines(
     outside = 255.0 - _profiles(own, points, steps)
     edges = _half_height(outside, 127.5)
     if photo is not None:
-        vessels = _profiles(graph.mask.view(np.uint8), points, steps) > 0
+        vessels = outside < 127.5
         green = _profiles(cv2.extractChannel(photo, 1), points, steps)
         seen = _edges_in_photo(_along(green, starts), edges, vessels)
         # A wall that a neighbor or a lesion hides goes by the mask, scaled as the others are.
@@ -144,7 +143,7 @@ def _profiles(image: NDArray, points: NDArray, steps: NDArray) -> NDArray[np.flo
 def _along(profiles: NDArray, starts: NDArray) -> NDArray:
     """Average each profile with its neighbors on the section, against noise."""
     index, (first, last) = np.arange(starts[-1]), run_ends(starts)[run_index(starts)].T
-    return sum(profiles[:, np.clip(index + shift, first, last)] for shift in range(-2, 3)) / 5
+    return profiles[:, np.clip(index + np.arange(-2, 3)[:, None], first, last)].mean(axis=1)
 
 
 def _half_height(profiles: NDArray, level: NDArray | float, start: NDArray | int = 0) -> NDArray:

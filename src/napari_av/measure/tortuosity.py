@@ -25,7 +25,7 @@ def tortuosity(points: NDArray, curvature: NDArray, starts: NDArray) -> dict[str
     steps[starts[:-1]] = 0
     # A step across a junction is longer than the rest, and its curvature is unknown.
     weights = np.minimum(steps, 2 * np.median(steps)) if len(steps) else steps
-    total = np.bincount(run, weights, count)
+    total = np.bincount(run, weights, count).astype(float)
     total[total == 0] = np.nan
 
     first = _turn_starts(curvature * weights, run)
@@ -52,7 +52,7 @@ def _turn_starts(bend: NDArray, run: NDArray) -> NDArray[np.intp]:
     return np.union1d(np.flatnonzero(new_run), major[1:][reverses])
 
 
-def vessel_paths(lines: Centerlines, trees: Trees) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def vessel_paths(lines: Centerlines, trees: Trees) -> tuple[NDArray, NDArray]:
     """The stations of each vessel in order from the disc, and -1 for those that ran backward."""
     sections = trees.order[np.argsort(trees.vessel[trees.order], kind="stable")]
     starts = run_starts(np.diff(lines.starts)[sections])

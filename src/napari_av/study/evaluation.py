@@ -103,7 +103,7 @@ def _tally(
         result.decision.point_classes[points],
         result.settings.labeling,
     )
-    score = result.evidence.artery
+    score: NDArray = result.evidence.artery
     if labeling.vote and labeling.consistency:
         confidence = result.decision.confidence
         score = np.where(result.decision.classes == ARTERY, confidence, 1 - confidence)[

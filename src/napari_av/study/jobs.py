@@ -137,7 +137,7 @@ class Job:
 
     def _compute(self) -> None:
         with reading(self.path, "a file"):
-            stamp = {
+            stamp: dict[str, object] = {
                 "status": self._status(),
                 "digest": file_digest(self.path),
                 "recipe": self._recipe(),

@@ -15,7 +15,7 @@ def is_centerline_only(labels: NDArray[np.uint8]) -> bool:
     """Whether next to no labeled pixel is inside a stroke of two by two pixels."""
     labeled = (labels > 0).view(np.uint8)
     thick = cv2.erode(labeled, np.ones((2, 2), np.uint8))
-    return np.count_nonzero(thick) < 0.05 * np.count_nonzero(labeled)
+    return bool(np.count_nonzero(thick) < 0.05 * np.count_nonzero(labeled))
 
 
 def on_reference_vessels(photo: Photo, labels: NDArray[np.uint8]) -> Pipeline:

@@ -15,7 +15,7 @@ from napari_av.classify.decision import decide
 from napari_av.classify.evidence import Evidence, NetworkModel
 from napari_av.classify.lda import photo_folds
 from napari_av.classify.linear import LinearModel, standardize
-from napari_av.corrections import UNSET, Constraints, Corrections
+from napari_av.corrections import Corrections, constrain
 from napari_av.errors import InputError
 from napari_av.features.table import feature_table
 from napari_av.io.datasets import find_results
@@ -77,9 +77,7 @@ class _Lesson:
         self.current = self.accuracy(result.evidence.artery, result.provenance.method)
 
     def accuracy(self, artery: NDArray, method: str) -> float:
-        free = Constraints(
-            *(np.full(n, UNSET, np.uint8) for n in (len(self.graph), len(artery))), []
-        )
+        free = constrain(self.graph, ())
         decision = decide(
             self.graph, self.ends, self.coupling, Evidence(artery), method, self.labeling, free
         )

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _DIAMETER = 800  # of the field, at which contacts are looked for
-_SHORTEST = 0.015  # of the field
+_SHORTEST = 0.03  # of the field
 _SLENDER = 3.0  # a contact is this many times as long as it is deep; a crossing's is shorter
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -18,7 +18,7 @@ def part_neighbors(
     `leaning` is above 128 for artery and below for vein, by more than `sure` where that is sure.
     """
     step = max(1, round(diameter / _DIAMETER))
-    small, lean = (np.ascontiguousarray(image[::step, ::step]) for image in (mask, leaning))
+    small, lean = np.ascontiguousarray(mask[::step, ::step]), leaning[::step, ::step]
     sides = [
         cv2.morphologyEx((small & side).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
         for side in (lean > 128 + sure, lean < 128 - sure)

@@ -45,15 +45,15 @@ def find_ends(graph: Graph) -> Ends:
     joint[free] = joint.max(initial=-1) + 1 + np.arange(free.sum())
     widest = np.zeros(len(joint))
     np.maximum.at(widest, joint, graph.widths[tips])
-    node_width = widest[joint]
+    node_width = np.where(free, graph.section_widths.repeat(2), widest[joint])
 
     limit = 1.3 * node_width.reshape(-1, 2).max(axis=1) + 0.002 * graph.diameter
     bridge = (graph.joints != FREE).all(axis=1) & (graph.lengths < limit)
     node = components(joint.reshape(-1, 2)[bridge], len(joint))[joint].astype(np.intp)
 
-    # The skeleton bends toward a junction, so directions are taken from beyond that bend.
+    # The skeleton bends toward a junction or a slanted tip, so directions come from beyond that.
     length, inward = graph.lengths.repeat(2) - 1, np.tile([1, -1], len(graph))
-    near = np.minimum(0.6 * node_width, length / 3)
+    near = np.minimum(np.where(free, 1.5, 0.6) * node_width, length / 3)
     reach = np.maximum(2 * graph.section_widths.repeat(2), 0.014 * graph.diameter)
     inner, outer = (
         graph.points[np.searchsorted(graph.position, graph.position[tips] + inward * depth - 1e-6)]

@@ -35,7 +35,7 @@ class LogitMap:
         return np.multiply(logits, _LEVELS_PER_LOGIT) + 128
 
     @staticmethod
-    def logit(levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+    def logit(levels: NDArray[np.uint8]) -> NDArray[np.floating]:
         return (levels.astype(np.float32) - 128) / _LEVELS_PER_LOGIT
 
     def above(self, probability: float, shape: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -81,7 +81,7 @@ class CorrectTab(Container):
         def work(progress: Progress) -> Teaching:
             workspace.wait()
             stored = reviewed_in(study.folder) if study else {}
-            teaching = teach([*{**stored, **corrected}.values()], settings, progress)
+            teaching = teach(list((stored | corrected).values()), settings, progress)
             save_model(teaching.model, path)
             return teaching
 

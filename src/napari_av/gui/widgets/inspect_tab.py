@@ -22,10 +22,8 @@ from napari_av.pipeline import scene_of
 from napari_av.settings import Classifier
 
 _STAGES = [role for role in ROLES if role not in (*drawings.SHOWN, drawings.SELECTION)]
-_VIEWS = {LABELS: (LABELS,)} | {
-    role: (role,) for role in _STAGES if role not in (JUNCTIONS, drawings.ERRORS)
-}
-_VIEWS[SECTIONS] = (SECTIONS, JUNCTIONS)
+_VIEWS = {role: [role] for role in (LABELS, *_STAGES) if role not in (JUNCTIONS, drawings.ERRORS)}
+_VIEWS[SECTIONS].append(JUNCTIONS)
 _REASONS = 5
 
 
@@ -114,7 +112,7 @@ class InspectTab(Container):
 
     def _on_updated(self) -> None:
         self._list_features()
-        display = self.workspace.case and self.workspace.case.display
+        display = self.workspace.display
         if display is None or display.selected is None:
             self._explained = ()
             self._show_section((None, "Click a vessel to see its cross profile."))

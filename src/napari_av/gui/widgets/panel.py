@@ -83,7 +83,7 @@ class Panel(Container):
         self._show_result()
 
     def _show_result(self) -> None:
-        result = self.workspace.case and self.workspace.case.result
+        result = self.workspace.result
         self.save.enabled = result is not None
         if result:
             self.avr.value = "No AVR" if result.avr is None else f"AVR {result.avr:.3f}"
@@ -91,7 +91,7 @@ class Panel(Container):
         self.details.value = _details(result) if result else "Open a photo and press Label vessels."
 
     def _describe(self, section: int | None) -> None:
-        result = self.workspace.case and self.workspace.case.result
+        result = self.workspace.result
         self.hover.value = (
             describe_section(result, section) if result and section is not None else " "
         )

@@ -111,7 +111,7 @@ class TableTab(Container):
         follow(self, workspace.chosen, self._fill)
 
     def _fill(self) -> None:
-        result, kind = self.workspace.case and self.workspace.case.result, self.kind.value
+        result, kind = self.workspace.result, self.kind.value
         if result is None or not self.view.isVisible():
             self._listed = ()
             self.view.fill({})

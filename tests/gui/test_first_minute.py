@@ -1,0 +1,189 @@
+import dask.array as da
+import numpy as np
+import pytest
+from PIL import Image
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QComboBox, QFileDialog, QPushButton
+
+from napari_av import Settings, load
+from napari_av.features.channels import Channels
+from napari_av.features.table import FEATURE_NAMES
+from napari_av.gui.drawings import LABELS
+
+
+def share_on_screen(viewer, color):
+    pixels = viewer.screenshot(flash=False)[..., :3]
+    return np.mean(np.abs(pixels - np.array(color)).max(axis=-1) < 6)
+
+
+def test_one_button_shows_vessels_and_the_avr(grader, photo_file, result):
+    grader.label(photo_file)
+    viewer, panel = grader.viewer, grader.panel
+    assert np.array_equal(grader.layer(LABELS).data, result.labels)
+    assert panel.avr.value == f"AVR {result.avr:.3f}"
+    assert [layer.visible for layer in viewer.layers] == [
+        True,
+        False,
+        False,
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert share_on_screen(viewer, (255, 51, 51)) > 0.005
+    panel.color_blind.value = True
+    grader.press(panel.run)
+    assert len(viewer.layers) == 7
+    assert share_on_screen(viewer, (255, 204, 26)) > 0.005 > share_on_screen(viewer, (255, 51, 51))
+    assert panel.native.minimumSizeHint().height() < 500
+    controls = panel.native.findChildren(QPushButton) + panel.native.findChildren(QComboBox)
+    assert all(control.toolTip() or control.parent().toolTip() for control in controls)
+
+
+def test_layers_follow_a_scaled_multiscale_layer(grader, photo, result, vein):
+    panel, lazy = grader.panel, da.from_array(photo)
+    source = grader.viewer.add_image([lazy, lazy[::2, ::2]], scale=(2, 2), translate=(50, -30))
+    grader.press(panel.run)
+    source.translate = (70, 10)
+    assert np.array_equal(grader.layer(LABELS).data, result.labels)
+    for layer in grader.viewer.layers:
+        assert (*layer.scale[-2:], *layer.translate[-2:]) == (2, 2, 70, 10)
+    grader.hover(vein)
+    assert ": vein, " in panel.hover.value
+
+
+def test_a_turned_file_from_naparis_own_reader_is_set_upright(grader, photo, result, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(photo)).save(tmp_path / "a.png", exif=exif)
+    (source,) = grader.viewer.open(tmp_path / "a.png", plugin="napari")
+    grader.press(grader.panel.run)
+    assert np.array_equal(source.data, photo)
+    assert np.array_equal(grader.layer(LABELS).data, result.labels)
+    assert grader.result.source.path == tmp_path / "a.png"
+
+
+def test_renaming_or_deleting_in_mid_run(grader, photo):
+    panel, viewer = grader.panel, grader.viewer
+    kept = viewer.add_image(photo, name="kept")
+    QTest.mouseClick(panel.run.native, Qt.MouseButton.LeftButton)
+    kept.name = "renamed"
+    doomed = viewer.add_image(photo[::-1], name="doomed")
+    QTest.mouseClick(panel.run.native, Qt.MouseButton.LeftButton)
+    viewer.layers.remove(doomed)
+    grader.settle()
+    assert panel.photo.value is kept
+    assert len(viewer.layers) == 7
+    assert kept.visible and grader.layer(LABELS).visible
+    viewer.layers.remove(kept)
+    grader.qtbot.waitUntil(lambda: not viewer.layers)
+
+
+def test_several_photos_keep_their_own_results(grader, photo):
+    first = grader.viewer.add_image(photo)
+    grader.press(grader.panel.run)
+    second = grader.viewer.add_image(photo[:, ::-1])
+    grader.press(grader.panel.run)
+    assert "Right eye" in grader.panel.details.value
+    grader.panel.photo.value = first
+    assert "Left eye" in grader.panel.details.value
+    assert (first.visible, grader.layer(LABELS).visible, second.visible) == (True, True, False)
+
+
+def test_a_refusal_and_a_cancelled_run_are_said(grader, photo):
+    panel = grader.panel
+    grader.viewer.add_image(photo[..., [1, 1, 1]])
+    grader.press(panel.run)
+    assert "grayscale" in panel.status.message.value
+    grader.viewer.add_image(photo)
+    QTest.mouseClick(panel.run.native, Qt.MouseButton.LeftButton)
+    panel.status.stop.native.click()
+    grader.settle()
+    assert "Cancelled" in panel.status.message.value
+    assert len(grader.viewer.layers) == 2
+
+
+def test_settings_are_live_and_go_through_files(
+    grader, photo_file, pipeline, tmp_path, monkeypatch
+):
+    grader.label(photo_file)
+    tab = grader.panel.settings
+    for threshold in (0.2, 0.3, 0.7):
+        tab.controls["vessels", "threshold"].value = threshold
+    tab.controls["classifier", "method"].value = "profile-mlp"
+    grader.settle()
+    chosen = Settings(vessels={"threshold": 0.7}, classifier={"method": "profile-mlp"})
+    assert np.array_equal(grader.layer(LABELS).data, pipeline.run(chosen).labels)
+    for dialog in ("getSaveFileName", "getOpenFileName"):
+        monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(tmp_path / "s.toml"), ""))
+    load_button, save_button, reset_button = tab[0]
+    grader.press(save_button)
+    assert Settings.load(tmp_path / "s.toml") == chosen
+    grader.press(reset_button)
+    assert grader.result.settings == Settings()
+    grader.press(load_button)
+    assert grader.result.settings == chosen
+
+
+def test_an_own_mask_is_used(grader, photo_file, result):
+    mask = grader.viewer.add_labels((result.labels == 2).astype(np.uint8))
+    grader.label(photo_file)
+    grader.panel.settings.mask.value = mask
+    grader.settle()
+    assert not grader.layer(LABELS).data[result.labels == 1].any()
+
+
+def test_every_stage_can_be_inspected(grader, photo_file, vein):
+    grader.label(photo_file)
+    tab, screens = grader.panel.inspect, set()
+    grader.panel.settings.controls["classifier", "method"].value = "ga-lda"
+    grader.click(vein)
+    assert " for vein: F" in tab.reasons.value
+    assert tab.plot.profile[1][24, 1] < tab.plot.profile[1][0, 1]
+    for view in tab.view.choices:
+        tab.view.value = view
+        grader.settle()
+        assert grader.layer(view).visible
+        screens.add(grader.viewer.screenshot(flash=False).tobytes())
+    assert len(screens) == len(tab.view.choices)
+    tab.view.value, tab.search.value = "heatmap", "*"
+    assert len(tab.features.choices) == 100
+    tab.search.value = "WIDTH vessel"
+    assert [FEATURE_NAMES[index] for index in tab.features.choices] == ["F12 vessel width"]
+    tab.features.value = 11
+    grader.settle()
+    graph = grader.result.graph
+    shown = graph.at(np.asarray(grader.layer("heatmap").data[0]))
+    assert shown == pytest.approx(100 * graph.widths / graph.diameter)
+
+
+def test_only_the_tiles_in_view_are_computed(grader, photo, tmp_path, monkeypatch):
+    tiles, levels = [], Channels.levels
+    monkeypatch.setattr(Channels, "levels", lambda s, w, c: tiles.append(w) or levels(s, w, c))
+    Image.fromarray(photo.repeat(5, 0).repeat(5, 1)).save(tmp_path / "large.bmp")
+    _, channels = grader.viewer.open(tmp_path / "large.bmp", plugin="napari-av")
+    camera = grader.viewer.scene.camera
+    camera.center, camera.zoom = (1800, 1800), 3
+    grader.viewer.screenshot(flash=False)
+    assert not tiles
+    channels.visible = True
+    grader.viewer.screenshot(flash=False)
+    assert 1 <= len({tile for tile in tiles if tile.step == 1}) <= 4  # of 49
+    assert len(set(tiles)) <= 6
+
+
+def test_the_sample_saves_and_reopens_through_napari(grader, tmp_path, monkeypatch):
+    viewer = grader.viewer
+    viewer.open_sample("napari-av", "retina")
+    grader.press(grader.panel.run)
+    labels = grader.layer(LABELS).data.copy()
+    grader.layer(LABELS).save(str(tmp_path / "one.av"))
+    viewer.layers.save(str(tmp_path / "all.av"))
+    assert np.array_equal(load(tmp_path / "all.av").labels, labels)
+    viewer.layers.clear()
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("", ""))
+    viewer.open(tmp_path / "one.av", plugin="napari-av")
+    grader.settle()
+    assert np.array_equal(grader.layer(LABELS).data, labels)
+    assert not grader.layer(LABELS).editable
