@@ -32,8 +32,8 @@ def decide(
     settings: Labeling,
     constraints: Constraints,
 ) -> Decision:
-    # A taught model is the network, adjusted.
-    calibration = consistency.parameters()["methods"]["network" if method == "taught" else method]
+    calibrations = consistency.parameters()["methods"]
+    calibration = calibrations.get(method, calibrations["network"])  # a taught one is the network's
     joint = settings.vote and settings.consistency
     odds = consistency.vote_odds(vote(graph, evidence.artery)) - logit(settings.threshold)
     odds *= np.exp(

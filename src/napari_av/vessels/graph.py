@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -211,9 +212,11 @@ def _without(graph: Graph, lone: NDArray[np.bool_]) -> Graph:
     if not lone.any():
         return graph
     dropped = lone[graph.section]
-    erased = spread(graph.mask, graph.points[dropped], graph.widths[dropped]) > 0
+    mask, scratch = graph.mask.copy(), np.zeros(np.add(graph.mask.shape, 2), np.uint8)
+    for x, y in graph.points[graph.starts[:-1][lone]].tolist():
+        cv2.floodFill(mask.view(np.uint8), scratch, (x, y), 0, flags=8)
     return Graph(
-        graph.mask & ~erased,
+        mask,
         graph.diameter,
         graph.points[~dropped],
         graph.widths[~dropped],
