@@ -119,7 +119,7 @@ def huang(data: Path, work: Path) -> None:
     publish("table 4", ["Selection", *_MEASURES, "Fitting", "Paper's accuracy"], table_4)
 
     important = {
-        name: [FEATURES[i] for i in np.flatnonzero(search(own)[0][:100].sum(axis=0) > 60)]
+        name: [FEATURES[i] for i in np.argsort(-search(own)[0][:100].sum(axis=0))[:50]]
         for name, own in samples.items()
     }
     kinds = {
@@ -130,12 +130,12 @@ def huang(data: Path, work: Path) -> None:
         groups = list(dict.fromkeys(map(group_of, FEATURES)))
         rows = [
             [
-                f"`{name}` ({len(own)})",
+                f"`{name}`",
                 *(f"{Counter(map(group_of, own))[g] / len(own):.0%}" for g in groups),
             ]
             for name, own in important.items()
         ]
-        publish(kind, ["Set (features)", *groups], rows)
+        publish(kind, ["Set", *groups], rows)
 
     levels = range(20, 201, 20)
     spreads = [

@@ -45,5 +45,7 @@ def _describe_value(problem: dict) -> str:
 
 
 def check_version(version: object, newest: int, path: Path) -> None:
-    if not isinstance(version, int) or not 1 <= version <= newest:
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{path} gives its version as {version!r}, which is no number from 1.")
+    if version > newest:
         raise InputError(f"{path} has format version {version}, which needs a newer napari-av.")

@@ -123,6 +123,8 @@ class Settings(Frozen):
         path = Path(path)
         with reading(path, "TOML settings"):
             values = tomllib.loads(path.read_text("utf-8-sig"))
+            if not values:
+                raise InputError(f"{path} holds no settings.")
             check_version(values.pop("version", VERSION), VERSION, path)
             settings = cls.model_validate(values)
         model = settings.classifier.model

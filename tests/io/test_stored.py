@@ -116,6 +116,8 @@ def test_settings_round_trip_and_damage_is_named(tmp_path, chosen, seed):
         ("[vessels]\nthreshold = 4", "vessels.threshold is 4"),
         ("[vessels]\nthreshold = nan", "vessels.threshold is nan"),
         ("[classifier]\nmethod = 'svm'", "classifier.method is 'svm'"),
+        ("", "holds no settings"),
+        ("version = '1'", "no number"),
         ("version = 2", "newer napari-av"),
     ],
 )

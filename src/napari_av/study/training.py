@@ -37,13 +37,11 @@ class Samples:
 def choose_points(
     scene: Scene, truth: NDArray, count: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
-    """Labeled centerline points outside the disc, in order. Wider vessels are picked more often."""
+    """A random choice of the labeled centerline points outside the disc, in order."""
     known = np.isin(truth, (ARTERY, VEIN)) & in_zone(
         scene.graph.points, scene.landmarks.disc, "all"
     )
-    candidates = np.flatnonzero(known)
-    luck = rng.exponential(size=len(candidates)) / scene.graph.widths[candidates]
-    return np.sort(candidates[np.argsort(luck)[:count]])
+    return np.sort(rng.permutation(np.flatnonzero(known))[:count])
 
 
 def collect_samples(

@@ -12,6 +12,7 @@ from napari_av.retina.field import Field
 from napari_av.retina.frame import Frame
 
 _LEVELS_PER_LOGIT = 12
+_RIM_BAND = 0.012  # of the field
 SURE_LOGIT = 1.0
 SURE_LEVELS = int(SURE_LOGIT * _LEVELS_PER_LOGIT)
 _LIMIT = 127 / _LEVELS_PER_LOGIT
@@ -46,4 +47,12 @@ def network_maps(photo: NDArray[np.uint8], field: Field) -> tuple[LogitMap, Logi
     """The network's vessel map, and its map of artery against vein."""
     image, frame = vessel_input(photo, field)
     vessel, artery = run_network("vessels", image)[:, : image.shape[0], : image.shape[1]]
-    return LogitMap(np.where(frame.inside(), vessel, -_LIMIT), frame), LogitMap(artery, frame)
+    possible = frame.inside() & ~_along_the_rim(vessel > -1, frame)
+    return LogitMap(np.where(possible, vessel, -_LIMIT), frame), LogitMap(artery, frame)
+
+
+def _along_the_rim(lines: NDArray[np.bool_], frame: Frame) -> NDArray[np.bool_]:
+    """The rim's own shadow looks like a vessel, but vessels cross the rim and do not follow it."""
+    near = lines & frame.inside() & ~frame.inside(margin=_RIM_BAND)
+    _, piece, boxes, _ = cv2.connectedComponentsWithStats(near.view(np.uint8))
+    return near & (np.hypot(*boxes[:, 2:4].T) > 4 * _RIM_BAND * frame.diameter)[piece]
