@@ -149,6 +149,8 @@ def evaluate(
     from napari_av.io.datasets import read_dataset
     from napari_av.study import evaluation
 
+    if out:
+        _check_file_name(out)
     chosen, photos = _settings(settings, method, model), read_dataset(dataset)
     with _progress_bar() as progress:
         scores = evaluation.evaluate(
@@ -183,7 +185,7 @@ def _settings(
 
 def _check_file_name(out: Path) -> None:
     if out.is_dir():
-        raise InputError(f"{out} is a folder, but --out names the model's file.")
+        raise InputError(f"{out} is a folder, but --out names a file.")
 
 
 def _run_study(inputs: list[Path], out: Path, settings: "Settings", **options: Any) -> None:
@@ -191,7 +193,11 @@ def _run_study(inputs: list[Path], out: Path, settings: "Settings", **options: A
         from napari_av.study.batch import run_study
         from napari_av.study.folder import REPORT, TABLE
 
-        outcome = run_study(inputs, out, settings, progress=progress, **options)
+        try:
+            outcome = run_study(inputs, out, settings, progress=progress, **options)
+        except KeyboardInterrupt:
+            print("Stopped. The same command finishes the rest.", file=sys.stderr)
+            raise
     for row in outcome.failed:
         print(f"{row['name']}: {row['reason']}", file=sys.stderr)
     if len(outcome.rows) == 1 and not outcome.failed:

@@ -9,6 +9,21 @@ class InputError(ValueError):
     """A photo, mask, model or setting cannot be used. The message is one sentence naming why."""
 
 
+class NewerFormat(InputError):
+    """A file is from a later release, so this one must neither read nor replace it."""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Say which of many files a refusal is about."""
+    try:
+        yield
+    except InputError as error:
+        if str(path) in str(error):
+            raise
+        raise InputError(f"{path}: {error}") from error
+
+
 @contextmanager
 def reading(path: Path, what: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a bad file into an `InputError` that names the file."""
@@ -26,6 +41,8 @@ def describe(error: BaseException) -> str:
     """One line on any exception, naming the offending keys of a failed validation."""
     if hasattr(error, "errors") and callable(error.errors):
         return "; ".join(_describe_value(problem) for problem in error.errors()[:3])
+    if isinstance(error, KeyError):
+        return f"it lacks {error}"
     lines = str(getattr(error, "strerror", None) or error).strip().splitlines()
     return lines[0].rstrip(".") if lines else type(error).__name__
 
@@ -48,4 +65,4 @@ def check_version(version: object, newest: int, path: Path) -> None:
     if not isinstance(version, int) or version < 1:
         raise InputError(f"{path} gives its version as {version!r}, which is no number from 1.")
     if version > newest:
-        raise InputError(f"{path} has format version {version}, which needs a newer napari-av.")
+        raise NewerFormat(f"{path} has format version {version}, which needs a newer napari-av.")

@@ -11,7 +11,8 @@ from napari_av.classes import ARTERY, UNCERTAIN, VEIN
 from napari_av.classify.decision import Decision
 from napari_av.classify.evidence import vote, with_dissent
 from napari_av.errors import InputError
-from napari_av.io.label_maps import read_labels
+from napari_av.io.images import located
+from napari_av.io.label_maps import is_centerline_only, read_labels
 from napari_av.io.photos import Source, fingerprint
 from napari_av.measure.caliber import trace_centerlines
 from napari_av.pipeline import trace_vessels, versions
@@ -33,6 +34,8 @@ def measure_labels(
     """Measure a label map, given as a path or an array, around a disc at (x, y, diameter)."""
     settings = settings or Settings()
     given = read_labels(labels)
+    if is_centerline_only(given):
+        raise InputError("The label map has centerlines only, and calibers need the full width.")
     height, width = given.shape
     x, y, diameter = disc
     if not (
@@ -65,7 +68,7 @@ def measure_labels(
     unsure = given.ravel()[graph.pixels] == UNCERTAIN
     shown.ravel()[graph.pixels[unsure]] = decision.point_classes[graph.pixel_point[unsure]]
     ends = find_ends(graph)
-    path = Path(labels).resolve() if isinstance(labels, str | Path) else None
+    path = located(Path(labels)) if isinstance(labels, str | Path) else None
     return Result(
         Source((height, width), fingerprint(given), path),
         settings,

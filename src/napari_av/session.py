@@ -8,11 +8,12 @@ from platformdirs import user_data_path
 from pydantic import TypeAdapter
 
 from napari_av.corrections import Correction, Corrections
-from napari_av.errors import reading
+from napari_av.errors import InputError, reading
 from napari_av.io import records
 from napari_av.io.results import save_result
 from napari_av.pipeline import Pipeline
 from napari_av.result import Result
+from napari_av.settings import Settings
 from napari_av.study.folder import Study
 from napari_av.study.thumbnail import encode_thumbnail
 
@@ -75,13 +76,42 @@ class Session:
             records.write_json(journal, content)
         self.corrections = corrections
 
+    def reload(self) -> None:
+        with self._lock:
+            self.corrections = self._stored()
+
+    def _revised_stamp(self, result: Result, folder: Path) -> records.Record:
+        with self._lock:
+            known, self.corrections = self.corrections, self._stored()
+            if known != self.corrections:
+                raise InputError(f"{folder.name} was corrected elsewhere meanwhile: look again.")
+        record = records.read_record(folder)
+        # What the grader changed for this photo outlasts the study's next run.
+        tuned = record["study"].setdefault("tuned", {})
+        for stage, values in result.settings.differences(Settings(**record["settings"])).items():
+            tuned.setdefault(stage, {}).update(values)
+        return record["study"]
+
+    def place_in(self, study: Study, stem: str) -> Path:
+        """The folder that this photo has or would get there, unless that has other corrections."""
+        if self.folder and self.folder.resolve().is_relative_to(study.folder.resolve()):
+            return self.folder
+        place = study.place_for(stem, self._fingerprint)
+        if records.is_result(place):
+            theirs = _CORRECTIONS.validate_python(
+                records.latest_corrections(place, records.read_record(place))
+            )
+            if theirs != self.corrections[: len(theirs)]:
+                raise InputError(f"{place} has other corrections to this photo: open that result.")
+        return place
+
     def save(self, result: Result, folder: Path | None = None, *, accept: bool = False) -> None:
         """Write the result to its own folder or to a new one, and update its study's table."""
         folder = folder or self.folder
         if folder is None:
             raise ValueError("This session has no folder yet.")
         own = folder == self.folder and records.is_result(folder)
-        stamp = records.read_record(folder)["study"] if own else {}
+        stamp = self._revised_stamp(result, folder) if own else {}
         labels = records.labels_digest(result.labels)
         stamp["accepted"] = labels if accept or stamp.get("accepted") == labels else None
         thumbnail = encode_thumbnail(result, self.pipeline.photo.pixels)

@@ -111,6 +111,15 @@ class Settings(Frozen):
         except ValidationError as error:
             raise InputError(f"The setting {describe(error)}.") from None
 
+    def differences(self, other: "Settings") -> dict[str, dict[str, Any]]:
+        """The values, as `changed` takes them, that turn `other` into these settings."""
+        mine, theirs = (settings.model_dump(mode="json") for settings in (self, other))
+        return {
+            stage: {name: value for name, value in values.items() if value != theirs[stage][name]}
+            for stage, values in mine.items()
+            if values != theirs[stage]
+        }
+
     def save(self, path: str | Path) -> None:
         values = self.model_dump(mode="json", exclude_none=True)
         if self.classifier.model:

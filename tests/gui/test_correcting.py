@@ -114,6 +114,36 @@ def test_teaching_uses_photos_that_were_closed_since(grader, dataset, vein):
     grader.press(tab.teach)
     grader.qtbot.waitUntil(lambda: not tab.teaching.runner.busy, timeout=120_000)
     assert "cross-validated over 2 photos" in tab.teaching.message.value
-    tab.use.native.click()
+    assert tab.use.visible == tab.model.exists() == ("A gain" in tab.teaching.message.value)
+
+
+def test_keys_that_come_before_the_redraw_act_in_order(grader, vein):
+    grader.click(vein)
+    for edit in ("flip", "flip", "flip", "remove", "remove"):
+        grader.workspace.editor.apply(edit)
     grader.settle()
-    assert grader.result.provenance.method == "taught"
+    assert [correction.label for correction in grader.result.corrections] == [
+        ARTERY,
+        VEIN,
+        ARTERY,
+        0,
+    ]
+    assert ": removed, " in grader.panel.hover.value
+
+
+def test_keys_work_while_a_table_or_a_list_has_the_focus(grader, vein):
+    grader.click(vein)
+    for widget in (grader.panel.table.view, grader.panel.inspect.view.native):
+        QTest.keyClick(widget, Qt.Key.Key_S)
+        grader.settle()
+    assert len(grader.result.corrections) == 2
+
+
+def test_a_duplicate_of_the_photo_gets_layers_of_its_own(grader):
+    layers, labels = grader.viewer.layers, grader.layer(LABELS)
+    copy = grader.viewer.add_layer(type(layers[0]).create(*layers[0].as_layer_data_tuple()))
+    grader.press(grader.panel.run)
+    assert grader.layer(LABELS) is not labels
+    layers.remove(copy)
+    grader.qtbot.waitUntil(lambda: len(layers) == 7)
+    assert labels.visible

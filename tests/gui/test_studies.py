@@ -7,7 +7,10 @@ from qtpy.QtWidgets import QFileDialog
 
 import drawn
 from napari_av import load
+from napari_av.corrections import flip
 from napari_av.gui.drawings import ERRORS, LABELS
+from napari_av.pipeline import Pipeline
+from napari_av.session import Session
 from napari_av.study.batch import run_study
 
 
@@ -96,3 +99,21 @@ def test_a_labels_layer_is_measured(grader):
         drawn.knudtson_of_six(drawn.VEINS, 0.95),
     )
     assert float(grader.panel.avr.value[4:]) == pytest.approx(crae / crve, rel=0.014)
+
+
+def test_accepting_takes_what_is_shown_and_erases_nothing(grader, photo_file, tmp_path):
+    study = tmp_path / "study"
+    run_study([photo_file], study)
+    grader.viewer.open(study, plugin="napari-av")
+    grader.settle()
+    grader.panel.settings.controls["classifier", "method"].value = "roi-svm"
+    grader.panel.status.stop.native.click()
+    grader.type("A")
+    assert table(study).loc["eye", ["method", "reviewed"]].tolist() == ["network", True]
+
+    other = Session(Pipeline(photo_file), study / "eye")
+    other.correct(flip(grader.result, 3))
+    other.save(other.pipeline.run(grader.result.settings, other.corrections))
+    grader.type("A")
+    assert "corrected elsewhere" in grader.panel.status.message.value
+    assert load(study / "eye").corrections == other.corrections

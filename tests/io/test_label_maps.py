@@ -32,6 +32,8 @@ SAVED = {
         "RGB"
     ),
     "palette.png": lambda a: indexed(3 - a, [0, 255, 0, 0, 0, 255, 255, 0, 0, 0, 0, 0]),
+    "labelme.png": lambda a: indexed(a, [0, 0, 0, 128, 0, 0, 0, 128, 0, 128, 128, 0]),
+    "viridis.png": lambda a: indexed(a, [68, 1, 84, 49, 104, 142, 53, 183, 121, 253, 231, 37]),
     "indexed.png": Image.fromarray,
     "indexed 32.tif": lambda a: Image.fromarray(a.astype(np.int32)),
     "indexed 16.png": lambda a: Image.fromarray(a.astype(np.uint16)),
@@ -50,13 +52,19 @@ def test_a_map_of_64_bits(labels, tmp_path):
     assert np.array_equal(read_labels(tmp_path / "a.tif"), labels)
 
 
+@pytest.mark.parametrize("colors", [[0, 255, 127, 29], [(0, 0, 0, 0), *[(0, 0, 0, 255)] * 3]])
+def test_masks_of_several_grays_or_of_black_on_nothing(labels, tmp_path, colors):
+    Image.fromarray(np.array(colors, np.uint8)[labels]).save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png", labels.shape), labels > 0)
+
+
 def test_a_compressed_map(labels, tmp_path):
     Image.fromarray(drawn.colored(labels)).save(tmp_path / "a.jpg", quality=80)
     assert np.sum(read_labels(tmp_path / "a.jpg") != labels) < 0.06 * np.sum(labels > 0)
 
 
 def test_unknown_colors_are_named(labels, tmp_path):
-    indexed(labels, [0, 0, 0, 255, 255, 0, 0, 0, 255]).save(tmp_path / "a.png")
+    indexed(labels, [0, 0, 0, 255, 255, 0, 0, 0, 255, 0, 255, 0]).save(tmp_path / "a.png")
     with pytest.raises(InputError, match=r"a\.png has the unknown color \(255, 255, 0\)"):
         read_labels(tmp_path / "a.png")
 

@@ -69,7 +69,6 @@ LOSSY = {
     "progressive.JPG": pillow(progressive=True, quality=97),
     "cmyk.jpeg": pillow("CMYK", quality=97),
     "rotated.jpg": rotated,
-    "palette.png": lambda path, p: Image.fromarray(p).quantize(dither=0).save(path),
     "ybr.dcm": lambda path, p: dicom(path, p, "YBR_FULL"),
     "jpeg.dcm": lambda path, p: dicom(path, p, jpeg=True),
 }
@@ -117,6 +116,12 @@ def test_huge_pictures_are_refused_from_their_header(tmp_path, side):
     (tmp_path / "huge.png").write_bytes(content)
     with pytest.raises(InputError, match="limit of 100 megapixels"):
         read_photo(tmp_path / "huge.png")
+
+
+def test_a_palette_photo_gives_its_colors(photo, tmp_path):
+    image = Image.fromarray(photo).quantize()
+    image.save(tmp_path / "a.png")
+    assert np.array_equal(read_photo(tmp_path / "a.png").pixels, image.convert("RGB"))
 
 
 def test_a_picture_just_under_the_limit_is_not_refused_for_its_size(tmp_path):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import drawn
-from napari_av import Settings, measure_labels
+from napari_av import InputError, Settings, measure_labels
 from napari_av.classes import ARTERY, VEIN
 from napari_av.corrections import PlaceDisc
 from napari_av.measure.equivalents import knudtson, parr_hubbard
@@ -80,6 +80,11 @@ def test_an_empty_map_gives_no_numbers():
     row = equivalents(np.zeros((drawn.SIZE, drawn.SIZE), np.uint8))
     assert row["avr"] is None
     assert "0 arteries and 0 veins" in row["reason"]
+
+
+def test_centerlines_alone_are_not_measured():
+    with pytest.raises(InputError, match="centerlines only"):
+        equivalents(drawn.star(0, (1,) * 6, (1,) * 6))
 
 
 def test_microns_come_only_with_a_scale():

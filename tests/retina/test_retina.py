@@ -25,6 +25,8 @@ def with_notch(photo):
 VARIANTS = {  # each with the (row, column) at which the photo then begins
     "white": (lambda p: with_surround(p, 255), (0, 0)),
     "gray": (lambda p: with_surround(p, 110), (0, 0)),
+    "tinted": (lambda p: with_surround(np.pad(p, ((0, 0), (0, 300), (0, 0))), (0, 2, 14)), (0, 0)),
+    "cream": (lambda p: with_surround(p, (250, 248, 240)), (0, 0)),
     "padded": (lambda p: np.pad(p, ((40, 40), (500, 300), (0, 0))), (40, 500)),
     "text": (with_text, (0, 0)),
     "notch": (with_notch, (0, 0)),
@@ -89,6 +91,7 @@ def test_other_pictures_are_refused(name):
         (lambda p: p[..., 1], "grayscale"),
         (lambda p: p[..., [1, 1, 1]], "grayscale"),
         (lambda p: p * np.array([0, 1, 0], np.uint8), "red-free"),
+        (lambda p: (p[..., 1:2] * (1, 0.9, 0.75)).round().astype(np.uint8), "tinted grayscale"),
         (lambda p: np.stack([p, p]), "stack"),
         (lambda p: p[::8, ::8], "200 pixels"),
     ],

@@ -9,13 +9,14 @@ import numpy as np
 from napari.layers import Layer
 from numpy.typing import NDArray
 
-from napari_av.errors import describe_os_error
+from napari_av.errors import InputError, describe_os_error
 from napari_av.features.channels import Channels
 from napari_av.gui import drawings
 from napari_av.gui.drawings import HIDDEN, ROLES, SELECTION, SHOWN, Display, Drawing
 from napari_av.gui.layer_set import LayerSet
 from napari_av.gui.link import Link
-from napari_av.gui.photo_layers import is_photo, photo_of
+from napari_av.gui.photo_layers import full_size, is_photo, photo_of
+from napari_av.io.label_maps import read_mask
 from napari_av.pipeline import Pipeline
 from napari_av.progress import Progress, silent
 from napari_av.result import Result
@@ -57,7 +58,10 @@ class Case:
 
     @property
     def selected(self) -> int | None:
-        return _section_at(self.result, self._selected) if self.result else None
+        return self.selected_in(self.result) if self.result else None
+
+    def selected_in(self, result: Result) -> int | None:
+        return _section_at(result, self._selected)
 
     def label(self) -> None:
         """Run the pipeline, and bring back any of the usual layers that were deleted."""
@@ -66,9 +70,24 @@ class Case:
         self.layers.want(drawings.available(HIDDEN, photo=self.has_photo), visible=False)
         self.refresh()
 
+    def latest(self) -> Result | None:
+        """The result with every correction so far, for a key that comes before the redraw."""
+        if self.session and self.result and self.result.corrections != self.session.corrections:
+            self.workspace.computing.wait()
+            return self._computed
+        return self.result
+
     def use_mask(self, mask: Any) -> None:
-        self.mask, self._stale = mask, True
+        self.mask = None if mask is None else read_mask(mask, full_size(self.anchor).shape)
+        self._stale = True
         self.refresh()
+
+    def cancel(self) -> None:
+        """Go back to the settings on the screen. Corrections are still applied."""
+        self.workspace.computing.cancel(self)
+        if self.result:
+            self.workspace.change_settings(**self.result.settings.differences(self.settings))
+            self.workspace.chosen.emit()
 
     def select(self, section: int | None) -> None:
         if self.result:
@@ -82,6 +101,8 @@ class Case:
                 change(self.session)
             except OSError as error:
                 self.refuse(f"The correction was not made. {describe_os_error(error)}")
+            except InputError as error:
+                self.refuse(str(error))
             self.refresh()
 
     def refuse(self, why: str) -> None:
@@ -139,13 +160,13 @@ class Case:
             result = self._computed = session.pipeline.run(settings, corrections, progress)
         if session.folder and corrections != self._saved:
             self._saved = corrections
-            self.workspace.saving.submit(
-                session.folder, lambda _: session.save(result), self.workspace.saved.emit
-            )
+            self.workspace.saving.submit(session.folder, lambda _: session.save(result))
         return result
 
     def _open(self) -> Session:
-        self.link.photo = photo = self.link.photo or photo_of(self.anchor)
+        photo = self.link.photo
+        if photo is None or not (self.session or photo.pixels is self.anchor.data):
+            photo = self.link.photo = photo_of(self.anchor)
         if self._computed and not self._stale:
             return Session(Pipeline.resume(self._computed, photo), self.link.folder)
         folder = self.session.folder if self.session else self.link.folder
@@ -162,20 +183,28 @@ class Case:
         path = self.link.photo and self.link.photo.source.path
         stem, study = path.stem if path else self.anchor.name, Study(folder)
 
-        def write(result: Result) -> Path:
+        def write(result: Result) -> str:
+            study.check_folder()
+            session, fingerprint = self.session, result.source.fingerprint
+            place = session.place_in(study, stem) if session else study.place_for(stem, fingerprint)
             study.publish(study.failures())
-            place = study.place_for(stem, result.source.fingerprint)
             self._write(result, place)
-            return place
+            if session and session.folder != place:
+                return f"Saved a copy in {place}. Corrections still go to {session.folder}"
+            return f"Saved in {place}"
 
-        self._save(write, lambda place: self.workspace.said.emit(f"Saved in {place}"))
+        self._save(write, self.workspace.said.emit)
 
-    def accept(self) -> None:
-        """Mark the labels as reviewed, as they are."""
-        if session := self.session:
-            self._save(partial(session.save, accept=True), self.workspace.saved.emit)
+    def accept(self) -> bool:
+        """Mark the labels on the screen as reviewed, unless new settings are changing them."""
+        if not (self.session and self.result and self.result.settings == self.settings):
+            return False
+        self._save(partial(self.session.save, accept=True))
+        return True
 
-    def _save(self, write: Callable[[Result], Any], done: Callable[[Any], None]) -> None:
+    def _save(
+        self, write: Callable[[Result], Any], done: Callable[[Any], None] | None = None
+    ) -> None:
         settings = self.settings
 
         def work(progress: Progress) -> None:

@@ -45,19 +45,13 @@ class Editor:
         case.layers.added.connect(partial(self._attach_layer, case))
 
     def _attach_layer(self, case: Case, role: str, layer: Layer) -> None:
+        self._bind_keys(layer)
         if role == DISC:
-            self._bind_history(layer)
             layer.events.data.connect(self._on_disc)
-        else:
-            self._bind_keys(layer)
         if role == LABELS:
             layer.brush_size = max(2, round(min(layer.data.shape) / 250))
             layer.events.paint.connect(self._on_paint)
         layer.editable = case.has_photo and role in (LABELS, DISC)
-
-    def _bind_history(self, layer: Layer) -> None:
-        layer.bind_key("Control-Z", lambda _: self.undo(), overwrite=True)
-        layer.bind_key("Control-Shift-Z", lambda _: self.redo(), overwrite=True)
 
     def _bind_keys(self, layer: Layer) -> None:
         review = self.workspace.review
@@ -68,23 +62,24 @@ class Editor:
             "Shift-N": review.previous,
             "A": review.accept,
         }
-        for key, action in actions.items():
-            layer.bind_key(key, lambda _, action=action: action(), overwrite=True)
         # A user's own Labels layer keeps its own history.
         if layer not in self.workspace.cases or self.workspace.cases[layer].has_photo:
-            self._bind_history(layer)
+            actions |= {"Control-Z": self.undo, "Control-Shift-Z": self.redo}
+        for key, action in actions.items():
+            layer.bind_key(key, lambda _, action=action: action(), overwrite=True)
 
     def apply(self, edit: str) -> None:
         """Make one of the `EDITS` to the selected vessel."""
         case = self.workspace.case
-        if not (case and case.result):
+        if not (case and (result := case.latest())):
             return
         if not case.has_photo:
             self.workspace.said.emit("Without its photo, a result cannot be corrected.")
-        elif (section := case.selected) is None:
+        elif (section := case.selected_in(result)) is None:
             self.workspace.said.emit("Click a vessel first.")
-        else:
-            self._correct(case, EDITS[edit](case.result, section))
+        elif (correction := EDITS[edit](result, section)).label != result.decision.classes[section]:
+            self.workspace.said.emit("")
+            self._correct(case, correction)
 
     def undo(self) -> None:
         if case := self.workspace.case:
@@ -95,7 +90,6 @@ class Editor:
             case.edit(Session.redo)
 
     def _correct(self, case: Case, correction: Correction) -> None:
-        self.workspace.said.emit("")
         case.edit(lambda session: session.correct(correction))
 
     def next_doubtful(self) -> None:
@@ -116,6 +110,7 @@ class Editor:
         if not (case and case.result):
             return
         case.select(section)
+        self.hovered.emit(None)
         x, y = case.result.graph.middle(section)
         field = case.result.field.diameter * np.abs(case.anchor.scale).max()
         camera = self.viewer.scene.camera
@@ -123,22 +118,27 @@ class Editor:
         camera.zoom = max(camera.zoom, 2.5 * min(self.viewer.canvas.size) / field)
 
     def use_brush(self, label: int) -> None:
-        if layer := self._activate(LABELS):
+        if layer := self._activate(LABELS, "Drag along the vessel. Pointer ends painting."):
             layer.selected_label, layer.mode = label, "paint"
 
     def move_disc(self) -> None:
-        if layer := self._activate(DISC):
+        if layer := self._activate(DISC, "Drag the disc or its corners. Pointer ends this."):
             layer.mode = "select" if layer.nshapes else "add_ellipse"
             layer.selected_data = set(range(layer.nshapes))
 
     def use_pointer(self) -> None:
-        if layer := self._activate(LABELS):
+        if layer := self._activate(LABELS, ""):
             layer.mode = "pan_zoom"
 
-    def _activate(self, role: str) -> Layer | None:
-        layer = self.workspace.case.layers.get(role) if self.workspace.case else None
+    def _activate(self, role: str, hint: str) -> Layer | None:
+        case = self.workspace.case
+        layer = case.layers.get(role) if case else None
         if layer is not None:
             layer.visible, self.viewer.layers.selection.active = True, layer
+        if hint and not (layer is not None and layer.editable):
+            self.workspace.said.emit("This needs a labeled photo: press Label vessels.")
+            return None
+        self.workspace.said.emit(hint)
         return layer
 
     def _section_under(self, event: Any) -> int | None:

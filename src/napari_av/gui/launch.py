@@ -57,6 +57,7 @@ def view(path: Path | None) -> None:
         raise InputError("There is no display to open napari on; `classify` needs none.")
     viewer = open_viewer(path)
     import napari
+    from qtpy.QtCore import QTimer
 
-    viewer.show()
+    QTimer.singleShot(200, viewer.reset_view)  # once the dock has taken its share of the window
     napari.run()

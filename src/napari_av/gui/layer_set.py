@@ -121,6 +121,11 @@ class LayerSet:
         layers.insert(1 + max(map(layers.index, [self.anchor, *below])), layer)
         layers.selection.active = active
 
+    def follow_name(self) -> None:
+        for role, layer in self._layers.items():
+            if layer.name.startswith(f"{role} ("):
+                layer.name = f"{role} ({self.anchor.name})"
+
     def _follow_anchor(self) -> None:
         for layer in self._layers.values():
             self._place(layer)
@@ -148,6 +153,8 @@ class LayerSet:
         for name in _TRANSFORMS:
             getattr(self.anchor.events, name).disconnect(self._follow_anchor)
         leaving, self._layers = self.all(), {}
+        for layer in leaving:
+            layer.visible, layer.name = False, "closing"  # which frees its name
 
         def remove_next() -> None:
             if leaving:

@@ -29,3 +29,7 @@ class Link:
 def link_in(metadata: Mapping[str, Any]) -> tuple[Link | None, str | None]:
     """A layer's link and role, if it is ours."""
     return metadata.get(_KEY, (None, None))
+
+
+def untagged(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in metadata.items() if key != _KEY}

@@ -28,7 +28,7 @@ class Review:
         self.index = 0
         self.reviewed: set[str] = set()
         self._anchor: Layer | None = None
-        self._shown: Path | None = None
+        workspace.updated.connect(self._note_corrections)
 
     def open(self, folder: Path) -> None:
         study = Study(folder.resolve())
@@ -49,24 +49,38 @@ class Review:
     def previous(self) -> None:
         self._step(-1)
 
-    def accept(self) -> None:
-        """Mark the photo as reviewed and go on, but only if it is the one on the screen."""
+    @property
+    def in_hand(self) -> bool:
+        """Whether the photo on the screen is the one that the review has reached."""
         case = self.workspace.case
-        if not (self.study and case and case.result and case.anchor is self._anchor):
+        return bool(
+            self.study and case and case.link.folder == self.study.folder / self.names[self.index]
+        )
+
+    def accept(self) -> None:
+        """Mark the photo as reviewed, and go on."""
+        if not (self.in_hand and (case := self.workspace.case)):
             return
         if not case.has_photo:
             self.workspace.said.emit("Without its photo, a result cannot be accepted.")
-        elif self._shown == self.study.folder / self.names[self.index]:
-            case.accept()
+        elif case.accept():
             self.reviewed.add(self.names[self.index])
             self.moved.emit()
             self.next()
+
+    def _note_corrections(self) -> None:
+        if self.in_hand and self.workspace.result and self.workspace.result.corrections:
+            self.reviewed.add(self.names[self.index])
 
     def _step(self, step: int) -> None:
         if 0 <= self.index + step < len(self.names):
             self._go_to(self.index + step)
         elif self.study:
-            self.workspace.said.emit(f"This is the {'last' if step > 0 else 'first'} photo.")
+            end, counts = (
+                "last" if step > 0 else "first",
+                f"{len(self.reviewed)} of {len(self.names)}",
+            )
+            self.workspace.said.emit(f"This is the {end} photo. {counts} are reviewed.")
 
     def _go_to(self, index: int) -> None:
         assert self.study is not None
@@ -86,6 +100,6 @@ class Review:
             viewer.layers.remove(self._anchor)
         ask_for_photo(link)
         anchor: LayerData = result_layers(link, anchor_only=True)[0]
-        self._anchor, self._shown = viewer.add_layer(Layer.create(*anchor)), link.folder
+        self._anchor = viewer.add_layer(Layer.create(*anchor))
         self.workspace.label()
         QTimer.singleShot(0, viewer.reset_view)

@@ -14,11 +14,12 @@ from napari_av.errors import InputError
 from napari_av.gui.case import Case
 from napari_av.gui.drawings import HEATMAP, LABELS, Display, warm_up
 from napari_av.gui.editor import Editor
-from napari_av.gui.link import PHOTO, Link, link_in
+from napari_av.gui.link import PHOTO, Link, link_in, untagged
 from napari_av.gui.photo_layers import is_photo, set_upright
 from napari_av.gui.review import Review
 from napari_av.gui.runner import Runner
 from napari_av.result import Result
+from napari_av.session import Session
 from napari_av.settings import Settings
 from napari_av.study.teaching import Opener, corrected_photo
 
@@ -27,7 +28,6 @@ class Workspace:
     layers_changed = Signal()
     chosen = Signal()  # another photo is the current one
     updated = Signal(object)  # a case has a new result, or shows it in a new way
-    saved = Signal(object)
     said = Signal(str)
     _of_viewer: ClassVar[WeakValueDictionary[int, "Workspace"]] = WeakValueDictionary()
 
@@ -50,6 +50,7 @@ class Workspace:
         self.review = Review(self)
         for runner in (self.computing, self.saving):
             runner.failed.connect(self.said.emit)
+        self.saving.failed.connect(self._refresh)  # another window may have got there first
         viewer.layers.events.inserted.connect(self._on_inserted)
         viewer.layers.events.removing.connect(self._on_removing)
         viewer.layers.events.removed.connect(self._on_removed)
@@ -113,8 +114,10 @@ class Workspace:
         if photo is not self.current:
             self.current = photo
             self.said.emit("")
-            if self.case:
+            if self.case or photo in self._covered:
                 self._bring_forward()
+            if self.case and self.case.session:
+                self.case.edit(Session.reload)  # it may be open elsewhere too
             self.chosen.emit()
 
     def change_settings(self, **stages: dict[str, Any]) -> None:
@@ -145,7 +148,10 @@ class Workspace:
         return found
 
     def _take_up(self, layer: Layer) -> None:
-        link, role = link_in(layer.metadata)
+        link, role = tag = link_in(layer.metadata)
+        twins = [other for other in self.viewer.layers if link_in(other.metadata) == tag]
+        if link and len(twins) > 1:  # the user's duplicate is the user's own
+            layer.metadata, link = untagged(layer.metadata), None
         for case in self.cases.values():
             case.layers.adopt(layer)
         is_new = link is not None and all(case.link is not link for case in self.cases.values())
@@ -161,6 +167,8 @@ class Workspace:
         self.layers_changed.emit()
 
     def _on_renamed(self) -> None:
+        for case in self.cases.values():
+            case.layers.follow_name()
         self.layers_changed.emit()
 
     def _on_removing(self) -> None:
@@ -181,7 +189,7 @@ class Workspace:
     def _on_new_pixels(self, event: Any) -> None:
         if event.source in self.cases:
             self._close_case(event.source)
-            event.source.metadata = event.source.metadata | Link().tag(PHOTO)
+            event.source.metadata = untagged(event.source.metadata)
             self.chosen.emit()
 
     def _close_case(self, anchor: Layer) -> None:
@@ -204,9 +212,9 @@ class Workspace:
 
     def _watch_heatmap(self, role: str, layer: Layer) -> None:
         if role == HEATMAP:
-            layer.events.visible.connect(self._on_heatmap_toggled)
+            layer.events.visible.connect(self._refresh)
 
-    def _on_heatmap_toggled(self) -> None:
+    def _refresh(self) -> None:
         if self.case:
             self.case.refresh()
 

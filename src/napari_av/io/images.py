@@ -24,7 +24,14 @@ cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 def is_hidden(name: str) -> bool:
     """Hidden files and folders, and those that systems and file servers leave behind."""
-    return name.startswith((".", "$", "@eaDir", "__MACOSX", "System Volume Information"))
+    return name.startswith(
+        (".", "$RECYCLE", "lost+found", "@eaDir", "__MACOSX", "System Volume Information")
+    )
+
+
+def located(path: Path) -> Path:
+    """The absolute path, under the file's own name even if it is a link."""
+    return path.parent.resolve() / path.name
 
 
 def check_size(name: object, height: int, width: int) -> None:

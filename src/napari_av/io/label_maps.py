@@ -34,7 +34,7 @@ def read_labels(labels: Any, shape: tuple[int, ...] | None = None) -> NDArray[np
     if lossy:
         # JPEG keeps the brightness of a thin line but smears its color, so hue decides.
         brightest = cv2.max(cv2.max(red, green), blue)
-        bright = [(plane > 0.75 * brightest) & (brightest > 100) for plane in (red, green, blue)]
+        bright = [(plane > 0.75 * brightest) & (brightest > 127) for plane in (red, green, blue)]
     else:
         bright = [plane > 127 for plane in (red, green, blue)]
     classes = _BY_COLOR[
@@ -51,16 +51,24 @@ def read_labels(labels: Any, shape: tuple[int, ...] | None = None) -> NDArray[np
     return classes
 
 
+def is_centerline_only(labels: NDArray[np.uint8]) -> bool:
+    """Whether next to no labeled pixel is inside a stroke of two by two pixels."""
+    labeled = (labels > 0).view(np.uint8)
+    thick = cv2.erode(labeled, np.ones((2, 2), np.uint8))
+    return bool(np.count_nonzero(thick) < 0.05 * np.count_nonzero(labeled))
+
+
 def read_mask(mask: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """Read a file or an array in which vessels are whatever is not black."""
+    """Read a file or an array of vessels on black."""
     pixels, name, _ = _load(mask, "vessel mask", shape)
     if pixels.ndim == 3:
         pixels = cv2.max(cv2.max(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
-    top = float(pixels.max())
-    classes = pixels.dtype.kind != "f" and (
-        top < 32 or (not isinstance(mask, str | Path) and top < 255)
+    # A few values are classes. Many are probabilities, soft edges or compression noise.
+    classes = len(np.unique(pixels[pixels > 0][::5])) < 16 and pixels.dtype.kind != "f"
+    instances = (
+        not isinstance(mask, str | Path) and pixels.dtype.kind in "iu" and pixels.max() != 255
     )
-    vessels = pixels > (0 if classes else top / 2)
+    vessels = pixels > (0 if classes or instances else pixels.max() / 2)
     if np.count_nonzero(vessels) > 0.5 * vessels.size:
         raise InputError(
             f"{name} marks over half of the photo, but a mask has white vessels on black."
@@ -78,9 +86,24 @@ def _decode(path: Path, what: str) -> tuple[NDArray, bool]:
                     check_size(path, *shape)
                     return tiff.asarray(), False
         with open_header(path) as image:
+            if _is_indexed(image):
+                return np.asarray(image), False
             clear = image.has_transparency_data
             pixels = np.asarray(image.convert("RGBA")) if clear else decode_rgb(path)
             return pixels, image.format in ("JPEG", "WEBP")
+
+
+def _is_indexed(image: Image.Image) -> bool:
+    """Whether it holds the values 0 to 3 under a palette that is only for show."""
+    used = np.flatnonzero(image.histogram()) if image.mode == "P" else None
+    if used is None or used.max() > 3:
+        return False
+    colors = np.reshape(image.getpalette() or (), (-1, 3))[used]
+    red, green, blue = colors.T
+    ours = (red > 2.5 * np.maximum(green, blue)).any() and (
+        blue > 2.5 * np.maximum(red, green)
+    ).any()
+    return not (ours or np.isin(colors, (0, 255)).all())
 
 
 def _load(source: Any, what: str, shape: tuple[int, ...] | None) -> tuple[NDArray, str, bool]:
@@ -100,7 +123,10 @@ def _load(source: Any, what: str, shape: tuple[int, ...] | None) -> tuple[NDArra
     if pixels.ndim == 2:
         return pixels, name, lossy
     if pixels.shape[2] == 4:
-        pixels = pixels[..., :3] * (pixels[..., 3:] > pixels[..., 3].max() / 2)
+        opaque = pixels[..., 3:] > pixels[..., 3].max() / 2
+        pixels = pixels[..., :3] * opaque
+        if not (pixels.any() or opaque.all()):  # drawn in black on nothing
+            return 255 * opaque[..., 0].astype(np.uint8), name, lossy
     if (pixels[..., 0] == pixels[..., 1]).all() and (pixels[..., 0] == pixels[..., 2]).all():
         return pixels[..., 0], name, lossy
     if pixels.dtype != np.uint8:

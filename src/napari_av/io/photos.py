@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_av.errors import InputError, reading
-from napari_av.io.images import IMAGE_SUFFIXES, check_size, decode_rgb
+from napari_av.io.images import IMAGE_SUFFIXES, check_size, decode_rgb, located
 
 DICOM_SUFFIXES = (".dcm", ".dicom")
 PHOTO_SUFFIXES = IMAGE_SUFFIXES + DICOM_SUFFIXES
@@ -56,7 +56,7 @@ def read_photo(photo: Any) -> Photo:
     with reading(path, "a photo"):
         if is_dicom(path):
             return _read_dicom(path)
-    return _photo(decode_rgb(path), path, path=path.resolve())
+    return _photo(decode_rgb(path), path, path=located(path))
 
 
 def _read_dicom(path: Path) -> Photo:
@@ -73,7 +73,7 @@ def _read_dicom(path: Path) -> Photo:
     microns = across if across > 0 and abs(down / across - 1) < 0.01 else None
     eye = _EYES.get(header.get("ImageLaterality") or header.get("Laterality") or "")
     pixels = pydicom.pixels.pixel_array(path)
-    return _photo(pixels, path, path=path.resolve(), microns_per_pixel=microns, eye=eye)
+    return _photo(pixels, path, path=located(path), microns_per_pixel=microns, eye=eye)
 
 
 def _photo(array: Any, name: object, **details: Any) -> Photo:
@@ -82,7 +82,7 @@ def _photo(array: Any, name: object, **details: Any) -> Photo:
         raise InputError(f"{name} is grayscale, and arteries and veins need color.")
     if len(shape) != 3 or shape[2] not in (3, 4) or 0 in shape:
         raise InputError(
-            f"{name} has shape {shape}: it is a stack, not one photo of rows, columns and RGB."
+            f"{name} has shape {shape}: a stack, or not in the order of rows, columns and RGB."
         )
     check_size(name, *shape[:2])
     pixels = _to_8_bits(np.asarray(array)[..., :3], name)
@@ -95,15 +95,12 @@ def _to_8_bits(pixels: NDArray, name: object) -> NDArray[np.uint8]:
         return np.ascontiguousarray(pixels)
     if pixels.dtype.kind not in "uif":
         raise InputError(f"{name} holds {pixels.dtype} values, not brightnesses.")
+    is_float = pixels.dtype.kind == "f"
     if pixels.dtype != np.uint16:
         pixels = np.maximum(np.nan_to_num(pixels.astype(np.float32), copy=False), 0)
     top = pixels.max()
-    # Resampling overshoots a little.
-    whites = [
-        white
-        for white in (1, 255, 1023, 4095, 16383, 65535)
-        if top <= white * (1.5 if white == 1 else 1)
-    ]
+    slack = 1.3 if is_float else 1  # resampling overshoots
+    whites = [white for white in (1, 255, 1023, 4095, 16383, 65535) if top <= white * slack]
     if not whites:
         raise InputError(f"{name} has values up to {top:g}, beyond 16 bits.")
     return np.asarray(

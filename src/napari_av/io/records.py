@@ -69,7 +69,7 @@ def relative_path(path: Path | None, folder: Path) -> str | None:
 def photo_path(folder: Path, record: Record) -> Path | None:
     """Where the photo is now, or failing that where it was."""
     stored, relative = record["source"].get("path"), record.get("relative_photo")
-    if relative and (beside := (folder.resolve() / relative).resolve()).is_file():
+    if relative and (beside := Path(os.path.normpath(folder.resolve() / relative))).is_file():
         return beside
     return Path(stored) if stored else None
 
@@ -87,6 +87,10 @@ def note_photo(folder: Path, photo: Path, **study: Any) -> None:
 
 def is_reviewed(record: Record) -> bool:
     return bool(record["corrections"] or record["study"].get("accepted"))
+
+
+def arrays_name(content: bytes) -> str:
+    return f"arrays-{hashlib.sha256(content).hexdigest()[:12]}.npz"
 
 
 def labels_digest(labels: Any) -> str:

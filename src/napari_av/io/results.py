@@ -1,6 +1,5 @@
 """Saving and reopening a result. docs/formats.md describes the folder."""
 
-import hashlib
 import shutil
 import uuid
 from dataclasses import replace
@@ -14,7 +13,7 @@ from pydantic import BaseModel
 from napari_av.classify.decision import Decision
 from napari_av.classify.evidence import Evidence
 from napari_av.corrections import Corrections
-from napari_av.errors import InputError, reading
+from napari_av.errors import InputError, NewerFormat, reading
 from napari_av.io import records
 from napari_av.io.archive import encode_arrays, read_arrays
 from napari_av.io.atomic import write_atomically
@@ -60,10 +59,16 @@ def save_result(
         **{name: getattr(result, name) for name in _Description.model_fields}
     )
     record = description.model_dump(mode="json")
-    if not revises:
-        _set_aside(folder, record)
     arrays = encode_arrays(_arrays(result))
-    name = f"arrays-{hashlib.sha256(arrays).hexdigest()[:12]}.npz"
+    name = records.arrays_name(arrays)
+    old = None if revises else _set_aside(folder, record)
+    # Saving a study's result again as it is must not cost it its review.
+    unchanged = old is not None and (old["arrays"], old.get("settings")) == (
+        name,
+        record["settings"],
+    )
+    if old and unchanged and study is None:
+        study = old["study"]
     columns = result.section_columns
     write_atomically(folder / name, arrays)
     write_atomically(folder / "av.png", encode_labels(result.labels))
@@ -73,7 +78,7 @@ def save_result(
     )
     if thumbnail:
         write_atomically(folder / records.THUMBNAIL, thumbnail)
-    else:
+    elif not unchanged:
         (folder / records.THUMBNAIL).unlink(missing_ok=True)
     record |= {"arrays": name, "relative_photo": records.relative_path(result.source.path, folder)}
     records.write_json(
@@ -85,9 +90,11 @@ def save_result(
             stale.unlink(missing_ok=True)
 
 
-def _set_aside(folder: Path, new: records.Record) -> None:
+def _set_aside(folder: Path, new: records.Record) -> records.Record | None:
+    """Keep a copy of corrections that `new` lacks. Returns the folder's record, if it reads."""
     if not records.is_result(folder):
-        return
+        return None
+    old = None
     try:
         old = records.read_record(folder)
         corrections = records.latest_corrections(folder, old)
@@ -95,6 +102,8 @@ def _set_aside(folder: Path, new: records.Record) -> None:
         keep = corrections and not (
             same_photo and corrections == new["corrections"][: len(corrections)]
         )
+    except NewerFormat:
+        raise
     except InputError:
         keep = True  # it may hold corrections that can be rescued by hand
     if keep:
@@ -103,6 +112,7 @@ def _set_aside(folder: Path, new: records.Record) -> None:
         for file in filter(Path.is_file, folder.iterdir()):
             shutil.copy2(file, aside)
     (folder / records.JOURNAL).unlink(missing_ok=True)
+    return old
 
 
 def _arrays(result: Result) -> dict[str, NDArray]:

@@ -180,7 +180,7 @@ def avr_columns(result: Result) -> dict[str, NDArray]:
     return {
         "section": sections + 1,
         "class": np.array([CLASS_NAMES[label] for label in result.decision.classes[sections]]),
-        "caliber_px": np.concatenate([counted.calibers for counted in zone.counted.values()]),
+        "zone_b_px": np.concatenate([counted.calibers for counted in zone.counted.values()]),
         "confidence": result.decision.confidence[sections],
     }
 

@@ -49,7 +49,9 @@ def find_field(photo: NDArray[np.uint8]) -> Field:
     chroma = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
     if np.count_nonzero(chroma > 6) < 0.02 * chroma.size:
         raise InputError("The photo is grayscale or blank, and arteries and veins need color.")
-    colored = (chroma > max(4.0, 0.15 * float(np.median(chroma[chroma > 6])))).astype(np.uint8)
+    chroma[_is_tinted_surround(thumbnail) | (blue > 2.0 * red + 40)] = 0
+    usual = np.median(chroma[chroma > 6]) if chroma.max() > 6 else 0
+    colored = (chroma > max(4.0, 0.15 * float(usual))).astype(np.uint8)
     # Opening drops burnt-in text, also where it touches the field.
     colored = cv2.morphologyEx(colored, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     outlines, _ = cv2.findContours(colored, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
@@ -67,6 +69,15 @@ def find_field(photo: NDArray[np.uint8]) -> Field:
     )
     x, y = (float(center * step + step // 2) for center in (x, y))
     return Field(x, y, diameter * step, left, top, right, bottom)
+
+
+def _is_tinted_surround(thumbnail: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """The pixels of the corners' color, if three corners share one that is a little off neutral."""
+    corners = thumbnail[[0, 0, -1, -1], [0, -1, 0, -1]].astype(int)
+    color = np.median(corners, axis=0)
+    if not 3 < np.ptp(color) < 30 or np.sum(np.abs(corners - color).max(axis=1) <= 3) < 3:
+        return np.zeros(thumbnail.shape[:2], bool)
+    return cv2.inRange(thumbnail, color - 6, color + 6) > 0
 
 
 def _fit_circle(rim: NDArray, extent: float) -> tuple[float, float, float] | None:

@@ -15,6 +15,7 @@ _DIAMETER = 512
 LEAST_FIELD = 200  # pixels
 POOR = 0.5
 _ROUGHEST = {True: 0.1, False: 0.045}  # texture with and without a disc; retinas have about 0.02
+_LEAST_HUES = 0.012
 _LEAST_VESSELS = 1.5  # diameters of the field; retinas have 10 to 20
 
 
@@ -23,6 +24,7 @@ class Appearance:
     sharpness: float  # fine detail over coarse detail, at the strongest edges
     brightness: float  # median of the brightest channel, 0 to 1
     burnt: float  # share of the field in which green is saturated
+    hues: float  # spread of the log of red over green
     texture: float  # median relative departure of red from its local mean
 
 
@@ -76,6 +78,7 @@ def inspect_photo(photo: NDArray[np.uint8], field: Field) -> Appearance:
         sharpness=float(sharpness),
         brightness=float(max(red, green) / 255),
         burnt=float(np.mean(colors[:, 1] > 250)),
+        hues=float(np.log((colors[:, 0] + 0.5) / (colors[:, 1] + 0.5)).std()),
         texture=float(
             np.median(np.abs(np.log(reds / np.maximum(background, 0.5)))[inside[::2, ::2]])
         ),
@@ -84,6 +87,10 @@ def inspect_photo(photo: NDArray[np.uint8], field: Field) -> Appearance:
 
 def check_retina(appearance: Appearance, *, has_disc: bool, vessel_length: float) -> None:
     """Refuse a picture that has a retina's colors but not its anatomy."""
+    if appearance.hues < _LEAST_HUES:
+        raise InputError(
+            "The photo is tinted grayscale or red-free, and arteries and veins need color."
+        )
     if appearance.texture > _ROUGHEST[has_disc]:
         raise InputError("The picture is not of a fundus: it is far more patterned than a retina.")
     if not has_disc and vessel_length < _LEAST_VESSELS:

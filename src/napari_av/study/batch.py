@@ -1,6 +1,7 @@
 """Running a whole study on dask, on this machine's threads or on a cluster."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,12 +10,15 @@ from pathlib import Path
 from napari_av.classify.methods import choose_model
 from napari_av.errors import InputError, describe
 from napari_av.io.datasets import images_by_stem
+from napari_av.io.images import located
+from napari_av.io.records import is_reviewed
 from napari_av.progress import Progress, silent
 from napari_av.settings import Settings
 from napari_av.study.folder import Row, Study
 from napari_av.study.jobs import Job, assign_names, find_inputs, recipe_of
 
 Finished = Callable[[Job, str | None], None]
+_STOPPED = "The run was stopped before this photo; the same command finishes it."
 _MOST_DEFAULT_WORKERS = 4  # each needs about half a gigabyte
 
 
@@ -22,6 +26,7 @@ _MOST_DEFAULT_WORKERS = 4  # each needs about half a gigabyte
 class Outcome:
     rows: list[Row]  # of this run's inputs
     computed: int
+    lapsed: list[str]  # the names whose review was of other labels, or of another picture
 
     @property
     def failed(self) -> list[Row]:
@@ -30,9 +35,9 @@ class Outcome:
     @property
     def summary(self) -> str:
         done, kept = len(self.rows) - len(self.failed), len(self.rows) - self.computed
-        return (
-            f"{done} done{f' ({kept} of them earlier)' if kept else ''}, {len(self.failed)} failed."
-        )
+        earlier = f" ({kept} of them earlier)" if kept else ""
+        again = f" Changed since their review: {', '.join(self.lapsed)}." if self.lapsed else ""
+        return f"{done} done{earlier}, {len(self.failed)} failed.{again}"
 
 
 def run_study(
@@ -54,8 +59,7 @@ def run_study(
     choose_model(settings.classifier)  # a bad model is one message, not a failure of every photo
     if model := settings.classifier.model:
         settings = settings.changed(classifier={"model": model.resolve()})
-    if study.folder.is_file():
-        raise InputError(f"{out} is a file, but a study needs a folder.")
+    study.check_folder()
     wanted = find_inputs([Path(given) for given in inputs], study.folder)
     masks = _pair_masks(vessels, wanted) if vessels else dict.fromkeys(wanted)
     wanted = {path: wanted[path] for path in masks}
@@ -64,7 +68,8 @@ def run_study(
         Job(name, path, study.folder / name, settings, recipe, masks[path], disc)
         for path, name in assign_names(wanted, study).items()
     ]
-    stored, failures, due = study.records()[0], study.failures(), []
+    stored, due = study.records()[0], []
+    failures = {name: f for name, f in study.failures().items() if Path(f["path"]).exists()}
     for job in jobs:
         if job.is_current(stored.get(job.name)):
             job.follow(stored[job.name])
@@ -88,13 +93,20 @@ def run_study(
         else:
             _on_threads(due, workers or min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS), finished)
     finally:
+        unreached = (job for job in due if job.name in waiting)
+        failures |= {job.name: {"path": str(job.path), "reason": _STOPPED} for job in unreached}
         rows = study.publish(failures)
     names = {job.name for job in jobs}
-    return Outcome([row for row in rows if row["name"] in names], len(due))
+    rows = [row for row in rows if row["name"] in names]
+    reviewed = {name for name, record in stored.items() if is_reviewed(record)}
+    lapsed = [
+        row["name"] for row in rows if row["name"] in reviewed and row.get("reviewed") is False
+    ]
+    return Outcome(rows, len(due), lapsed)
 
 
 def _pair_masks(vessels: Path, wanted: dict[Path, str]) -> dict[Path, list[Path]]:
-    """The masks of each photo, by its name or else its bare stem. A mask itself is no photo."""
+    """The masks of each photo, by its name or else a bare stem that it alone has."""
     if not vessels.exists():
         raise InputError(f"{vessels} does not exist.")
     if vessels.is_file():
@@ -104,14 +116,16 @@ def _pair_masks(vessels: Path, wanted: dict[Path, str]) -> dict[Path, list[Path]
             )
         return {path: [vessels.resolve()] for path in wanted}
     by_stem = images_by_stem(vessels.resolve())
-    masks = {path.resolve() for paths in by_stem.values() for path in paths}
-    if not wanted.keys() - masks:
+    masks = {located(path) for paths in by_stem.values() for path in paths}
+    stems = {path: stem for path, stem in wanted.items() if path not in masks}
+    if not stems:
         raise InputError(f"The photos are in {vessels} too, so they cannot be told from the masks.")
-    return {
-        path: by_stem.get(stem) or by_stem.get(stem.rpartition("/")[2], [])
-        for path, stem in wanted.items()
-        if path not in masks
-    }
+    sharing = Counter(Path(stem).name for stem in set(stems.values()))
+    bare = {name: by_stem.get(name, []) for name, count in sharing.items() if count == 1}
+    paired = {p: by_stem.get(stem) or bare.get(Path(stem).name, []) for p, stem in stems.items()}
+    if not any(paired.values()):
+        raise InputError(f"{vessels} has no vessel mask of the same stem and subfolder as a photo.")
+    return paired
 
 
 def _on_threads(jobs: list[Job], workers: int, finished: Finished) -> None:

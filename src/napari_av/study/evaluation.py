@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from napari_av.classes import ARTERY, UNCERTAIN, VEIN
 from napari_av.classify.evidence import vote
+from napari_av.errors import InputError, naming
 from napari_av.io.atomic import write_atomically
 from napari_av.io.datasets import LabeledPhoto
+from napari_av.io.label_maps import is_centerline_only
 from napari_av.io.tables import encode_csv
 from napari_av.pipeline import Pipeline
 from napari_av.progress import Progress, silent
 from napari_av.result import Result
 from napari_av.settings import Settings
-from napari_av.study.reference import centerline_truth, is_centerline_only, on_reference_vessels
+from napari_av.study.reference import centerline_truth, on_reference_vessels
 
 STAGES = {
     "before the vote": {"vote": False, "consistency": False},
@@ -65,12 +67,18 @@ def evaluate(
     reference_vessels: bool = False,
     progress: Progress = silent,
 ) -> list[Score]:
-    tallies = []
+    tallies, classes = [], set[int]()
     for index, labeled in enumerate(photos):
         progress(f"Scoring {labeled.photo.name}", index / len(photos))
         photo, labels = labeled.read()
         pipeline = on_reference_vessels(photo, labels) if reference_vessels else Pipeline(photo)
-        tallies.append(tally_photo(pipeline, labels, settings))
+        with naming(labeled.photo):
+            tallies.append(tally_photo(pipeline, labels, settings))
+        classes |= {label for label in (ARTERY, VEIN) if label in labels}
+    if len(classes) < 2:
+        raise InputError(
+            "The label maps need both arteries (red) and veins (blue) to score against."
+        )
     return summarize(np.array(tallies))
 
 

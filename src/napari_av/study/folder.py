@@ -5,7 +5,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from napari_av.errors import InputError, reading
+from napari_av.errors import InputError, NewerFormat
 from napari_av.io import records
 from napari_av.io.atomic import write_atomically
 from napari_av.io.datasets import find_results
@@ -47,17 +47,27 @@ class Study:
                     self._read[name] = stamp, records.read_record(folder)
                 found[name] = self._read[name][1]
             except InputError as error:
-                damaged[name] = str(error)
+                if any(folder.glob("arrays-*.npz")):  # or it is another program's file
+                    damaged[name] = str(error)
         return found, damaged
 
     def failures(self) -> dict[str, dict[str, str]]:
         """The path and reason of each input that failed, by name."""
-        path = self.folder / FAILURES
-        if not path.exists():
-            return {}
-        with reading(path, "a list of failures"):
-            listed = records.read_json(path, "a list of failures")["failures"]
+        try:
+            listed = records.read_json(self.folder / FAILURES, "a list of failures")["failures"]
             return {name: {"path": f["path"], "reason": f["reason"]} for name, f in listed.items()}
+        except NewerFormat:
+            raise
+        except (InputError, LookupError, TypeError, AttributeError):
+            return {}  # the next run finds them again
+
+    def check_folder(self) -> None:
+        """Refuse a folder in which the table or the report would replace a file of the user's."""
+        if self.folder.is_file():
+            raise InputError(f"{self.folder} is a file, but a study needs a folder.")
+        for name, mark in ((TABLE, b"disc_diameter_px"), (REPORT, b"napari-av study")):
+            if (path := self.folder / name).is_file() and mark not in path.read_bytes():
+                raise InputError(f"{path} is not napari-av's, so choose another folder.")
 
     def rows(self) -> list[Row]:
         found, damaged = self.records()

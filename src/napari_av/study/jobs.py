@@ -2,7 +2,9 @@
 
 import errno
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import chain, count
@@ -15,6 +17,7 @@ from napari_av.corrections import Corrections
 from napari_av.errors import InputError, describe, reading
 from napari_av.io import records
 from napari_av.io.datasets import find_photos, only, stem_name
+from napari_av.io.images import is_hidden, located
 from napari_av.io.results import save_result
 from napari_av.label_pipeline import measure_labels
 from napari_av.networks import MODELS
@@ -26,11 +29,18 @@ from napari_av.study.thumbnail import encode_thumbnail
 
 def find_inputs(inputs: Sequence[Path], out: Path) -> dict[Path, str]:
     """Each input file once, with the name that it would like: its stem, under its subfolder."""
-    found: dict[Path, str] = {}
-    for given in inputs:
-        root = given if given.is_dir() else given.parent
-        for path in find_photos(given, skip=out) if given.is_dir() else [given]:
-            found.setdefault(path.resolve(), stem_name(path, root))
+    listed = [
+        (located(path), stem_name(path, given if given.is_dir() else given.parent))
+        for given in inputs
+        for path in (find_photos(given, skip=out) if given.is_dir() else [given])
+    ]
+    found = dict(reversed(listed))
+    found = {path: found[path] for path, _ in listed}
+    places = {(stem.casefold(), path.parent) for path, stem in found.items()}
+    if len(places) > len({stem for stem, _ in places}) and len({p.drive for p in found}) == 1:
+        # As in `classify patients/*`, only the folders that were named tell the photos apart.
+        root = Path(os.path.commonpath([path.parent for path in found]))
+        found = {path: stem_name(path, root) for path in found}
     if not found:
         raise InputError(f"There are no photos in {', '.join(map(str, inputs))}.")
     return found
@@ -44,6 +54,18 @@ def assign_names(wanted: dict[Path, str], study: Study) -> dict[Path, str]:
         name: records.photo_path(study.folder / name, r) or Path() for name, r in stored.items()
     }
     names = {path: name for name, path in holders.items() if path in wanted}
+    gone = {
+        name: r["study"].get("digest") for name, r in stored.items() if not holders[name].is_file()
+    }
+    for path in (
+        path for path in wanted if gone and path not in names and os.access(path, os.R_OK)
+    ):
+        digest = file_digest(path)
+        alike = [name for name in gone if gone[name] == digest]
+        if alike:  # a photo that was moved or renamed keeps its result
+            names[path] = wanted[path] if wanted[path] in alike else alike[0]
+            holders[names[path]] = path
+            del gone[names[path]]
     # Case is folded, as Windows and macOS fold it.
     taken = {name.casefold(): path for name, path in holders.items()}
     taken |= dict.fromkeys((TABLE, REPORT, records.FAILURES), Path())
@@ -59,8 +81,12 @@ def assign_names(wanted: dict[Path, str], study: Study) -> dict[Path, str]:
 
 
 def _candidates(path: Path, stem: str, holder: Path | None) -> Iterator[str]:
-    stem = stem.rstrip(". ") or "_"  # Windows would drop these from a folder's name
-    mark = path.suffix[1:] if holder and holder.parent == path.parent else path.parent.name
+    # Windows would drop a last dot or space from a folder's name, and a study skips hidden ones.
+    stem = "/".join(f"_{part}" if is_hidden(part) else part for part in stem.split("/")).rstrip(
+        ". "
+    )
+    folders = [part for part in path.parent.parts[1:] if part not in (holder or Path()).parts]
+    mark = folders[-1] if folders else path.suffix[1:]
     return chain([stem, f"{stem}_{mark}"], (f"{stem}_{number}" for number in count(2)))
 
 
@@ -99,10 +125,15 @@ class Job:
 
     def is_current(self, record: records.Record | None) -> bool:
         if record is None or not all(
-            (self.folder / n).is_file() for n in ("av.png", record["arrays"])
+            (self.folder / n).is_file() for n in ("av.png", "sections.csv")
         ):
             return False
         try:
+            if (
+                records.arrays_name((self.folder / record["arrays"]).read_bytes())
+                != record["arrays"]
+            ):
+                return False
             stamp = record["study"]
             same_file = stamp.get("status") == self._status() or stamp.get("digest") == file_digest(
                 self.path
@@ -125,8 +156,7 @@ class Job:
         except Exception as error:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise  # the rest would fail alike
-            if (self.folder / "av.png").is_file() and records.is_result(self.folder):
-                (self.folder / "av.png").unlink()  # of what the file was before
+            self._withdraw_labels()
             reason = (
                 str(error)
                 if isinstance(error, InputError)
@@ -134,6 +164,12 @@ class Job:
             )
             return reason.replace(str(self.path), self.path.name)
         return None
+
+    def _withdraw_labels(self) -> None:
+        """Remove `av.png` if it is of what the file was before."""
+        with suppress(InputError, OSError):
+            if records.read_record(self.folder)["study"].get("digest") != file_digest(self.path):
+                (self.folder / "av.png").unlink()
 
     def _compute(self) -> None:
         with reading(self.path, "a file"):
@@ -146,25 +182,24 @@ class Job:
             result, pixels = measure_labels(self.path, self.disc, self.settings), None
         else:
             pipeline = Pipeline(self.path, self._mask())
-            corrections, accepted = self._review_of(pipeline.photo.source.fingerprint)
-            result, pixels = pipeline.run(self.settings, corrections), pipeline.photo.pixels
+            corrections, review = self._review_of(pipeline.photo.source.fingerprint)
+            stamp["tuned"] = tuned = review.get("tuned", {})
+            result = pipeline.run(self.settings.changed(**tuned), corrections)
+            pixels, labels = pipeline.photo.pixels, records.labels_digest(result.labels)
             # Acceptance was of the labels as they were.
-            stamp["accepted"] = (
-                accepted if accepted == records.labels_digest(result.labels) else None
-            )
+            stamp["accepted"] = labels if review.get("accepted") == labels else None
         save_result(result, self.folder, study=stamp, thumbnail=encode_thumbnail(result, pixels))
 
-    def _review_of(self, fingerprint: str) -> tuple[Corrections, str | None]:
-        try:
-            record = records.read_record(self.folder)
-            if record["source"].get("fingerprint") == fingerprint:
-                corrections = records.latest_corrections(self.folder, record)
-                return TypeAdapter(Corrections).validate_python(corrections), record["study"].get(
-                    "accepted"
-                )
-        except ValueError:
-            pass  # there is none, or saving will set it aside
-        return (), None
+    def _review_of(self, fingerprint: str) -> tuple[Corrections, records.Record]:
+        """This picture's corrections, also if they were set aside while another took its place."""
+        aside = self.folder.glob(f"{records.SET_ASIDE}*")
+        for folder in (self.folder, *sorted(aside, key=lambda folder: -folder.stat().st_mtime)):
+            with suppress(ValueError):  # there is none, or saving will set it aside
+                record = records.read_record(folder)
+                if record["source"].get("fingerprint") == fingerprint:
+                    corrections = records.latest_corrections(folder, record)
+                    return TypeAdapter(Corrections).validate_python(corrections), record["study"]
+        return (), {}
 
     def _mask(self) -> Path | None:
         if self.masks == []:

@@ -1,21 +1,14 @@
 """Reference labels, as they fall on a vessel graph."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from napari_av.classes import BACKGROUND
+from napari_av.io.label_maps import is_centerline_only
 from napari_av.io.photos import Photo
 from napari_av.pipeline import Pipeline
 from napari_av.vessels.graph import Graph
-
-
-def is_centerline_only(labels: NDArray[np.uint8]) -> bool:
-    """Whether next to no labeled pixel is inside a stroke of two by two pixels."""
-    labeled = (labels > 0).view(np.uint8)
-    thick = cv2.erode(labeled, np.ones((2, 2), np.uint8))
-    return bool(np.count_nonzero(thick) < 0.05 * np.count_nonzero(labeled))
 
 
 def on_reference_vessels(photo: Photo, labels: NDArray[np.uint8]) -> Pipeline:

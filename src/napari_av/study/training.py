@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from napari_av.classes import ARTERY, VEIN
 from napari_av.classify.kondermann import fit_patch_model
 from napari_av.classify.linear import fit_lda
-from napari_av.errors import InputError
+from napari_av.errors import InputError, naming
 from napari_av.features.patches import Patch, patch_table
 from napari_av.features.table import feature_table
 from napari_av.io.datasets import LabeledPhoto
@@ -56,7 +56,8 @@ def collect_samples(
     for index, labeled in enumerate(photos):
         progress(f"Reading {labeled.photo.name}", index / len(photos))
         photo, labels = labeled.read()
-        scene = on_reference_vessels(photo, labels).scene(settings)
+        with naming(labeled.photo):
+            scene = on_reference_vessels(photo, labels).scene(settings)
         truth = centerline_truth(scene.graph, labels)
         points = choose_points(scene, truth, min(_MOST_PER_PHOTO, SAMPLES // len(photos) + 1), rng)
         if not len(points):

@@ -82,12 +82,14 @@ class CorrectTab(Container):
             workspace.wait()
             stored = reviewed_in(study.folder) if study else {}
             teaching = teach(list((stored | corrected).values()), settings, progress)
-            save_model(teaching.model, path)
+            if teaching.gains:
+                save_model(teaching.model, path)
             return teaching
 
         def done(teaching: Teaching) -> None:
             self.model, self.use.visible = path, teaching.gains
-            self.teaching.say(f"{teaching.summary} Saved for --model as {path}")
+            saved = f"Saved for --model as {path}" if teaching.gains else "Keep the current model."
+            self.teaching.say(f"{teaching.summary} {saved}")
 
         self.use.hide()
         self.teaching.start(work, done)

@@ -13,11 +13,11 @@ from napari_av.gui.widgets.parts import JobBar, button, narrow, row
 from napari_av.gui.widgets.table_tab import ColumnView
 from napari_av.gui.workspace import Workspace
 from napari_av.io.datasets import LabeledPhoto, read_dataset
+from napari_av.io.label_maps import is_centerline_only
 from napari_av.names import Method
 from napari_av.progress import Progress
 from napari_av.settings import Settings
 from napari_av.study import evaluation
-from napari_av.study.reference import is_centerline_only
 
 
 class EvaluateWidget(Container):

@@ -1,5 +1,6 @@
 """Looking at one stage at a time, and at why a section got its class."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,10 @@ class InspectTab(Container):
         self.channel.changed.connect(self._show_channel)
         self.search.changed.connect(self._list_features)
         self.features.changed.connect(self._show_feature)
+        workspace.viewer.dims.events.point.connect(self._follow_slider)
+        self.native.destroyed.connect(
+            partial(workspace.viewer.dims.events.point.disconnect, self._follow_slider)
+        )
         follow(self, workspace.updated, self._on_updated)
         follow(self, workspace.chosen, self._on_chosen)
         self._on_chosen()
@@ -86,6 +91,16 @@ class InspectTab(Container):
         dims = self.workspace.viewer.dims
         if dims.ndim > 2:
             dims.set_point(dims.ndim - 3, CHANNELS.index(self.channel.value))
+
+    def _follow_slider(self) -> None:
+        point = self.workspace.viewer.dims.point
+        if (
+            self.view.value == drawings.CHANNELS
+            and len(point) > 2
+            and 0 <= point[-3] < len(CHANNELS)
+        ):
+            with self.channel.changed.blocked():
+                self.channel.value = CHANNELS[int(point[-3])]
 
     def _list_features(self) -> None:
         case = self.workspace.case

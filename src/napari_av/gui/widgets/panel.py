@@ -10,7 +10,15 @@ from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QTabWidget
 from napari_av.classes import ARTERY, VEIN
 from napari_av.gui.widgets.correct_tab import CorrectTab
 from napari_av.gui.widgets.inspect_tab import InspectTab
-from napari_av.gui.widgets.parts import StatusBar, button, follow, narrow, paragraph, row
+from napari_av.gui.widgets.parts import (
+    StatusBar,
+    button,
+    follow,
+    narrow,
+    paragraph,
+    pass_letters_on,
+    row,
+)
 from napari_av.gui.widgets.review_bar import ReviewBar
 from napari_av.gui.widgets.settings_tab import SettingsTab
 from napari_av.gui.widgets.table_tab import TableTab
@@ -51,6 +59,7 @@ class Panel(Container):
         self.native.layout().insertWidget(len(top) + 1, self.tabs, 1)
         self.native.layout().setSpacing(4)
         self.min_width = 340
+        pass_letters_on(self.native)
 
         self.photo.changed.connect(self._on_picked)
         self.color_blind.changed.connect(
@@ -89,15 +98,17 @@ class Panel(Container):
             self.avr.value = "No AVR" if result.avr is None else f"AVR {result.avr:.3f}"
         self.avr.visible = result is not None
         self.details.value = _details(result) if result else "Open a photo and press Label vessels."
+        self._describe(None)
 
-    def _describe(self, section: int | None) -> None:
-        result = self.workspace.result
-        self.hover.value = (
-            describe_section(result, section) if result and section is not None else " "
-        )
+    def _describe(self, hovered: int | None) -> None:
+        case, result = self.workspace.case, self.workspace.result
+        section = case.selected if case and hovered is None else hovered
+        text = describe_section(result, section) if result and section is not None else " "
+        self.hover.value = text
 
     def _cancel(self) -> None:
-        self.workspace.computing.cancel(self.workspace.case)
+        if self.workspace.case:
+            self.workspace.case.cancel()
         self.status.say("Cancelled. The layers show the last finished run.")
 
     def _save(self) -> None:

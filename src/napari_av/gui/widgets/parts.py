@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from magicgui.widgets import Container, Label, ProgressBar, PushButton
 from psygnal import SignalInstance
-from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QApplication, QComboBox, QSizePolicy
+from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtWidgets import QAbstractItemView, QApplication, QComboBox, QSizePolicy, QWidget
 
 from napari_av.gui.runner import Runner
 from napari_av.progress import Progress
@@ -48,6 +48,23 @@ def narrow(combo: Any) -> Any:
     native.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     native.setMinimumContentsLength(10)
     return combo
+
+
+class _LetterFilter(QObject):
+    def eventFilter(self, _watched: QObject, event: Any) -> bool:
+        is_key = event.type() in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease)
+        if is_key and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z:
+            event.ignore()
+            return True
+        return False
+
+
+def pass_letters_on(dock: QWidget) -> None:
+    """Lists and tables would take the correcting keys for a search, so these go on to napari."""
+    letters = _LetterFilter(dock)
+    for kind in (QComboBox, QAbstractItemView):
+        for child in dock.findChildren(kind):
+            child.installEventFilter(letters)
 
 
 class StatusBar(Container):

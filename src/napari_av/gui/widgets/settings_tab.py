@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-import numpy as np
 from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit, FloatSlider, LineEdit, Slider
 from napari.layers import Image, Labels
 from pydantic.fields import FieldInfo
@@ -18,6 +17,7 @@ from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row
 from napari_av.gui.workspace import Workspace
 from napari_av.settings import TRAINED, Settings
 
+_IN_USE = "the mask in use"
 _FILES = "Settings (*.toml)"
 
 
@@ -112,7 +112,8 @@ class SettingsTab(Container):
         self._list_masks()
 
     def _masks(self, _combo: Any) -> list[tuple[str, Any]]:
-        return [
+        in_use = [(_IN_USE, _IN_USE)] if self._has_mask else []
+        return in_use + [
             (layer.name, layer)
             for layer in self.workspace.viewer.layers
             if (isinstance(layer, Labels) or (isinstance(layer, Image) and not layer.rgb))
@@ -120,17 +121,25 @@ class SettingsTab(Container):
             and link_in(layer.metadata)[0] is None
         ]
 
+    @property
+    def _has_mask(self) -> bool:
+        return self.workspace.case is not None and self.workspace.case.mask is not None
+
     def _list_masks(self) -> None:
         with self.mask.changed.blocked():
             self.mask.reset_choices()
-            if not self.workspace.case or self.workspace.case.mask is None:
-                self.mask.value = None
+            self.mask.value = _IN_USE if self._has_mask else None
 
     def _use_mask(self) -> None:
-        if (photo := self.workspace.current) is not None:
-            layer = self.mask.value
-            mask = None if layer is None else np.array(full_size(layer))
-            self.workspace.open_case(photo).use_mask(mask)
+        photo, layer = self.workspace.current, self.mask.value
+        if photo is not None and layer != _IN_USE:
+            try:
+                self.workspace.open_case(photo).use_mask(
+                    None if layer is None else full_size(layer)
+                )
+            except InputError as error:
+                self.workspace.said.emit(str(error))
+        self._list_masks()
 
     def _use(self, settings: Settings) -> None:
         self.workspace.change_settings(**settings.model_dump())
