@@ -110,7 +110,7 @@ class Pipeline:
 
         def centerlines() -> Centerlines:
             outlined = ~painted_sections(graph, corrections) & self._outlined_by_network(settings)
-            return trace_centerlines(graph, ends, self.photo.pixels, outlined)
+            return trace_centerlines(graph, ends, scene, outlined)
 
         lines = self._stages.get("centerlines", graph, centerlines)
         return Result(

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from napari_av.measure.smoothing import run_curvature, run_gradient, smooth_runs
 from napari_av.runs import group_mean, group_median, run_ends, run_index, run_starts, unit
 from napari_av.sampling import line, sample_grid
+from napari_av.scene import Scene
 from napari_av.vessels.ends import Ends
 from napari_av.vessels.graph import FREE, Graph
 
 SPACING = 0.0012  # of the field, between stations
+_RIM_CLEARANCE = 0.015  # of the field
 _HALF = 24  # samples to each side of the centerline
 _REACH = 1.3  # vessel widths to each side
 
@@ -55,7 +57,7 @@ def typical_caliber(calibers: NDArray, groups: NDArray, count: int) -> NDArray[n
 def trace_centerlines(
     graph: Graph,
     ends: Ends,
-    photo: NDArray | None = None,
+    scene: Scene | None = None,
     outlined: NDArray[np.bool_] | None = None,
 ) -> Centerlines:
     """Center and smooth each section on the mask, then measure it on the photo if there is one.
@@ -95,9 +97,11 @@ def trace_centerlines(
     steps = _normals(points, starts) * step[:, None]
     outside = 255.0 - _profiles(own, points, steps)
     edges = _half_height(outside, 127.5)
-    if photo is not None:
+    if scene is not None:
+        # The rim cuts vessels off at a slant, and its darkness is no background.
+        clear &= scene.field.contains(*points.T, margin=_RIM_CLEARANCE * graph.diameter)
         vessels = outside < 127.5
-        green = _profiles(cv2.extractChannel(photo, 1), points, steps)
+        green = _profiles(cv2.extractChannel(scene.photo, 1), points, steps)
         seen = _edges_in_photo(_along(green, starts), edges, vessels)
         # A wall that a neighbor or a lesion hides goes by the mask, scaled as the others are.
         ratios = np.where(clear, seen / np.maximum(edges, 1), np.nan).ravel()

@@ -14,7 +14,8 @@ from napari_av.retina.landmarks import Disc
 from napari_av.vessels.trees import Trees
 
 FULL_COUNT, LEAST_COUNT = 6, 4
-SHORTEST = 0.15  # disc radii of measured length; a shorter trunk leaves it to its branches
+SHORTEST = 0.35  # disc radii in the zone; a shorter trunk leaves it to its branches
+_LEAST_MEASURED = 0.15
 _KNUDTSON = {ARTERY: 0.88, VEIN: 0.95}
 
 
@@ -89,11 +90,15 @@ def count_vessels(
     count = len(classes)
     member = np.zeros(count, bool)
     member[trees.order] = True
-    usable = in_zone(lines.points, disc, zone) & ~np.isnan(lines.calibers) & member[lines.section]
+    inside = in_zone(lines.points, disc, zone) & member[lines.section]
+    usable = inside & ~np.isnan(lines.calibers)
     vessel = trees.vessel[lines.section]
     calibers = typical_caliber(lines.calibers[usable], vessel[usable], count)
-    length = np.bincount(vessel[usable], lines.steps[usable], count)
-    measurable = (length > SHORTEST * (disc.diameter / 2 if disc else 0)) & ~np.isnan(calibers)
+    radius = disc.diameter / 2 if disc else 0
+    length, measured = (np.bincount(vessel[s], lines.steps[s], count) for s in (inside, usable))
+    measurable = (
+        (length > SHORTEST * radius) & (measured > _LEAST_MEASURED * radius) & ~np.isnan(calibers)
+    )
     trunks = measurable & ~trees.downstream(measurable)
 
     found = {label: np.flatnonzero(trunks & (classes == label)) for label in (ARTERY, VEIN)}

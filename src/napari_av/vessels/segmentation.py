@@ -46,7 +46,12 @@ class LogitMap:
 def network_maps(photo: NDArray[np.uint8], field: Field) -> tuple[LogitMap, LogitMap]:
     """The network's vessel map, and its map of artery against vein."""
     image, frame = vessel_input(photo, field)
-    vessel, artery = run_network("vessels", image)[:, : image.shape[0], : image.shape[1]]
+    # Averaging with the mirror image is more accurate, and treats left and right eyes alike.
+    views = [
+        run_network("vessels", image[:, ::order])[:, : len(image), : image.shape[1]][..., ::order]
+        for order in (1, -1)
+    ]
+    vessel, artery = (views[0] + views[1]) / 2
     possible = frame.inside() & ~_along_the_rim(vessel > -1, frame)
     return LogitMap(np.where(possible, vessel, -_LIMIT), frame), LogitMap(artery, frame)
 
