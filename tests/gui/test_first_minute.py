@@ -7,8 +7,10 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QComboBox, QFileDialog, QPushButton
 
 from napari_av import Settings, load
+from napari_av.features import maps
 from napari_av.features.channels import Channels
 from napari_av.features.table import FEATURE_NAMES
+from napari_av.features.tiling import pyramid
 from napari_av.gui.drawings import LABELS
 
 
@@ -171,6 +173,26 @@ def test_only_the_tiles_in_view_are_computed(grader, photo, tmp_path, monkeypatc
     grader.viewer.screenshot(flash=False)
     assert 1 <= len({tile for tile in tiles if tile.step == 1}) <= 4  # of 49
     assert len(set(tiles)) <= 6
+
+
+def test_a_heatmap_draws_only_the_tiles_in_view(grader, photo, monkeypatch):
+    tiles = set()
+
+    def counting(draw, shape, **options):
+        return pyramid(lambda window: tiles.add(window) or draw(window), shape, **options)
+
+    monkeypatch.setattr(maps, "pyramid", counting)
+    grader.viewer.add_image(photo.repeat(4, 0).repeat(4, 1))
+    grader.press(grader.panel.run)
+    camera = grader.viewer.scene.camera
+    camera.center, camera.zoom = (1300, 1300), 3
+    grader.viewer.screenshot(flash=False)
+    assert not tiles
+    grader.panel.inspect.view.value = "heatmap"
+    grader.settle()
+    grader.viewer.screenshot(flash=False)
+    assert 1 <= len([tile for tile in tiles if tile.step == 1]) <= 4  # of 36
+    assert len(tiles) <= 6
 
 
 def test_the_sample_saves_and_reopens_through_napari(grader, tmp_path, monkeypatch):
