@@ -17,8 +17,6 @@ from napari_av.pipeline import Pipeline
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import drawn
 
-_MOST_LOOKS = 60
-
 
 def drawings(_data: Path) -> None:
     crae, crve = (
@@ -125,10 +123,14 @@ def corrections(data: Path) -> None:
             [np.bincount(graph.section[truth == c], minlength=len(graph)) for c in (1, 2)]
         )
         reached: dict[str, tuple[int, int]] = {}
-        while len(seen) <= _MOST_LOOKS:
+        history: list[float] = []  # `main` after each flip
+        while True:
             found = result.labels.ravel()[main]
+            history[len(result.corrections) :] = [
+                np.mean((found == reference.ravel()[main])[found > 0])
+            ]
             now = {
-                "main": np.mean((found == reference.ravel()[main])[found > 0]) >= 0.995,
+                "main": history[-1] >= 0.995,
                 "avr": goal and result.avr and abs(result.avr - goal) <= 0.02,
             }
             reached = {k: (len(result.corrections), len(seen)) for k in now if now[k]} | reached
@@ -141,10 +143,17 @@ def corrections(data: Path) -> None:
                 below = votes[:, result.trees.downstream(np.arange(len(graph)) == section)].sum(1)
                 edit = flip(result, section, subtree=below[1 - own] > below[own])
                 result = pipeline.run(Settings(), (*result.corrections, edit))
+        accuracies = (f"{100 * share:.1f}" for share in (history[0], history[:6][-1], history[-1]))
         cells = ("{} ({})".format(*reached[k]) if k in reached else "not reached" for k in now)
-        rows.append([labeled.photo.stem, *cells, len(result.corrections)])
+        rows.append([labeled.photo.stem, " → ".join(accuracies), *cells, len(result.corrections)])
     show(
-        ["Photo", "Flips (looks) until main is 99.5", "until the AVR is within 0.02", "Flips made"],
+        [
+            "Photo",
+            "main: at first → 5 flips → all",
+            "Flips (looks) until main is 99.5",
+            "until the AVR is within 0.02",
+            "Flips made",
+        ],
         rows,
     )
 

@@ -43,7 +43,7 @@ class Normalization(Frozen):
 class Vessels(Frozen):
     source: VesselSource = Field("network", description="What finds the vessels.")
     threshold: float = Field(
-        0.5, ge=0.02, le=0.98, description="Lower finds fainter vessels, and more false ones."
+        0.42, ge=0.02, le=0.98, description="Lower finds fainter vessels, and more false ones."
     )
 
 
@@ -56,7 +56,7 @@ class Pruning(Frozen):
         0.5, ge=0, le=5, description="Shorter side branches are no sections, in % of the field."
     )
     speck: float = Field(
-        1.0, ge=0, le=10, description="Shorter lone pieces are no vessels, in % of the field."
+        0.5, ge=0, le=10, description="Shorter lone pieces are no vessels, in % of the field."
     )
 
 

@@ -16,7 +16,7 @@ ORIENTATIONS = 12
 _SCALES = np.array([1.0, 1.7, 2.8], np.float32)
 _ELONGATION = 2.5
 _BRIGHTEST = 0.7
-_THRESHOLD = 0.15
+_THRESHOLD = 0.163
 _SPECK = 200
 
 
@@ -30,7 +30,7 @@ def orientation_score_map(photo: NDArray[np.uint8], field: Field) -> LogitMap:
     )
     logits = 4 * (response * blur**0.45 / _THRESHOLD - 1)
     # Texture gives short streaks. Vessels are long.
-    _, piece, statistics, _ = cv2.connectedComponentsWithStats((logits > 0).astype(np.uint8))
+    _, piece, statistics, _ = cv2.connectedComponentsWithStats((logits > -0.3).astype(np.uint8))
     logits[(statistics[:, cv2.CC_STAT_AREA] < _SPECK)[piece]] = -0.5
     return LogitMap(logits.astype(np.float32), frame)
 
