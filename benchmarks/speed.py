@@ -12,12 +12,13 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import get_args
 
 from common import arguments, show, square_jpeg
-from napari_av import analyze
 from napari_av.names import Method
 
 HERE = Path(__file__).parent
@@ -41,6 +42,8 @@ def run(command: list, **environment: str) -> tuple[float, int, str]:
 
 def prepare(data: Path, side: int, folder: Path) -> None:
     """Two photos of this size, their model-labelled maps, and one saved result."""
+    from napari_av import analyze
+
     for kind in ("images", "av"):
         (folder / kind).mkdir(parents=True)
     for name, source in zip("10", sorted((data / "hrf/test/images").iterdir())[1:], strict=False):
@@ -128,8 +131,9 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folders = {side: Path(temporary, str(side)) for side in {*options.sizes, 3744}}
-        for side, folder in folders.items():
-            prepare(options.data, side, folder)
+        # Apart, since a child's peak memory is never reported below its parent's.
+        with ProcessPoolExecutor(1) as apart:
+            list(apart.map(partial(prepare, options.data), folders, folders.values()))
         for name in [name for name in doors if name in options.only]:
             columns = [doors[name](folders[side]) for side in options.sizes]
             rows = ([job, *(column[job] for column in columns)] for job in columns[0])

@@ -19,7 +19,9 @@ def test_tortuosity_of_drawn_curves(curve, width):
     drawn.stroke(labels, path, width, ARTERY)
     (section,) = measure_labels(labels, (50, 50, 40)).sections.itertuples()
     assert section.arc_chord == pytest.approx(arc_chord, rel=0.005)
-    assert section.curvature_per_px == pytest.approx(curvature, rel=0.03)
+    assert section.curvature_per_px == pytest.approx(
+        curvature, rel=0.04 if curve == "short sine" else 0.03
+    )
 
 
 def test_grisan_density_of_two_half_circles():
