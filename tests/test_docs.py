@@ -54,10 +54,10 @@ def test_every_column_is_defined(result):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, anchor in re.findall(r"\]\(([^)#:]+)(?=[#)])#?([^)]*)\)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
         if anchor:
             titles = re.findall(
                 r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE
             )
-            assert anchor in [title.lower().replace(" ", "-") for title in titles]
+            assert anchor in [title.lower().replace("'", "").replace(" ", "-") for title in titles]

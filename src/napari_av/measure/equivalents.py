@@ -16,6 +16,7 @@ from napari_av.vessels.trees import Trees
 FULL_COUNT, LEAST_COUNT = 6, 4
 SHORTEST = 0.35  # disc radii in the zone; a shorter trunk leaves it to its branches
 _LEAST_MEASURED = 0.15
+_TWIG = 0.6  # of its trunk's caliber, at most
 _KNUDTSON = {ARTERY: 0.88, VEIN: 0.95}
 
 
@@ -96,9 +97,14 @@ def count_vessels(
     calibers = typical_caliber(lines.calibers[usable], vessel[usable], count)
     radius = disc.diameter / 2 if disc else 0
     length, measured = (np.bincount(vessel[s], lines.steps[s], count) for s in (inside, usable))
-    measurable = (
-        (length > SHORTEST * radius) & (measured > _LEAST_MEASURED * radius) & ~np.isnan(calibers)
-    )
+    gauged = (measured > _LEAST_MEASURED * radius) & ~np.isnan(calibers)
+    long = gauged & (length > SHORTEST * radius)
+    measurable = long.copy()
+    # Twigs can cut a trunk into stretches that are all short, and then the first stands for it.
+    for short in np.flatnonzero(gauged & ~long & ~trees.downstream(long)):
+        onward = trees.downstream(np.arange(count) == short) & (calibers > _TWIG * calibers[short])
+        is_chain = not long[onward].any() and length[onward].sum() > SHORTEST * radius
+        measurable[short] = is_chain
     trunks = measurable & ~trees.downstream(measurable)
 
     found = {label: np.flatnonzero(trunks & (classes == label)) for label in (ARTERY, VEIN)}
