@@ -103,8 +103,8 @@ def count_vessels(
     # Twigs can cut a trunk into stretches that are all short, and then the first stands for it.
     for short in np.flatnonzero(gauged & ~long & ~trees.downstream(long)):
         onward = trees.downstream(np.arange(count) == short) & (calibers > _TWIG * calibers[short])
-        is_chain = not long[onward].any() and length[onward].sum() > SHORTEST * radius
-        measurable[short] = is_chain
+        chain = length[short] + length[onward].sum()
+        measurable[short] = chain > SHORTEST * radius and not long[onward].any()
     trunks = measurable & ~trees.downstream(measurable)
 
     found = {label: np.flatnonzero(trunks & (classes == label)) for label in (ARTERY, VEIN)}
