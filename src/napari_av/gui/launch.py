@@ -1,5 +1,6 @@
 """Starting napari with the plugin open."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -43,6 +44,8 @@ def open_viewer(path: Path | None) -> "Viewer":
     layers = read(path) if path and not path.is_dir() and path.name != "av.png" else None
     viewer = napari.Viewer(title="napari-av")
     workspace = open_panel(viewer)
+    # Each full garbage collection would otherwise walk all of napari, and stall it for 0.3 s.
+    gc.freeze()
     for layer in layers or (read(path) if path else ()):
         if layer[0] is not None:
             viewer.add_layer(Layer.create(*layer))
