@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-import onnx
 import torch
 
 from architectures import LandmarkNet, VesselNet
+from export import export, quantize
 from landmark_task import LandmarkTask
 from loop import DEVICE, fit
 from student_task import StudentTask
@@ -17,21 +17,6 @@ RECIPES = {  # network, task, steps, learning rate
     "teacher": (VesselNet, VesselTask, 12000, 0.006),
     "vessels": (VesselNet, StudentTask, 17000, 0.004),
 }
-
-
-def export(model: torch.nn.Module, file: Path) -> None:
-    torch.onnx.export(
-        model.cpu().eval(),
-        (torch.zeros(1, 3, 64, 64),),
-        file,
-        input_names=["image"],
-        output_names=["output"],
-        dynamic_axes={"image": {2: "rows", 3: "columns"}},
-        dynamo=False,
-    )
-    graph = onnx.load(file)
-    onnx.helper.set_model_props(graph, {"format": "napari-av network", "version": "1"})
-    onnx.save(graph, file)
 
 
 def main() -> None:
@@ -67,6 +52,8 @@ def main() -> None:
             bfloat16=options.bfloat16,
         )
         export(model, options.work / f"{name}.onnx")
+        if name == "vessels":
+            quantize(options.work / "vessels.onnx", options.data)
 
 
 if __name__ == "__main__":

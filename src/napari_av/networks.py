@@ -52,9 +52,12 @@ def read_peak(planes: NDArray) -> tuple[float, NDArray, NDArray]:
 
 def run_network(name: str, image: NDArray) -> NDArray[np.float32]:
     """Run a shipped network on one (row, column, 3) image. The output is padded, channels first."""
+    return _session(name, cv2.getNumThreads()).run(None, {"image": as_batch(image)})[0][0]
+
+
+def as_batch(image: NDArray) -> NDArray:
     padding = [(0, -side % _COARSEST_STRIDE) for side in image.shape[:2]]
-    batch = np.pad(image.transpose(2, 0, 1), [(0, 0), *padding])[None]
-    return _session(name, cv2.getNumThreads()).run(None, {"image": batch})[0][0]
+    return np.pad(image.transpose(2, 0, 1), [(0, 0), *padding])[None]
 
 
 @cache

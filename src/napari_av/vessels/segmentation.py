@@ -13,6 +13,7 @@ from napari_av.retina.frame import Frame
 
 _LEVELS_PER_LOGIT = 12
 _RIM_BAND = 0.012  # of the field
+_ZOOM_FROM, _MAX_ZOOM = 1400, 1216 / 896
 SURE_LOGIT = 1.0
 SURE_LEVELS = int(SURE_LOGIT * _LEVELS_PER_LOGIT)
 _LIMIT = 127 / _LEVELS_PER_LOGIT
@@ -45,7 +46,9 @@ class LogitMap:
 
 def network_maps(photo: NDArray[np.uint8], field: Field) -> tuple[LogitMap, LogitMap]:
     """The network's vessel map, and its map of artery against vein."""
-    image, frame = vessel_input(photo, field)
+    # A closer look finds thinner vessels, but in a small photo it only costs context.
+    zoom = float(np.clip(field.diameter / _ZOOM_FROM, 1, _MAX_ZOOM))
+    image, frame = vessel_input(photo, field, zoom)
     # Averaging with the mirror image is more accurate, and treats left and right eyes alike.
     views = [
         run_network("vessels", image[:, ::order])[:, : len(image), : image.shape[1]][..., ::order]
