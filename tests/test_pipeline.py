@@ -31,10 +31,11 @@ def class_at(result, place):
 
 
 @pytest.mark.parametrize("method", get_args(Method))
-def test_every_method_labels_a_real_photo(public_data, method):
-    photo, reference = read_dataset(public_data / "drive" / "test")[0].read()
-    labels = analyze(photo, Settings(classifier={"method": method})).labels
-    assert agreement(labels, reference) > (0.94 if method == "network" else 0.7)
+def test_every_method_labels_real_photos(public_data, method):
+    settings = Settings(classifier={"method": method})
+    photos = [labeled.read() for labeled in read_dataset(public_data / "drive" / "test")[:4]]
+    shares = [agreement(analyze(photo, settings).labels, reference) for photo, reference in photos]
+    assert np.mean(shares) > (0.94 if method == "network" else 0.7)
 
 
 @pytest.mark.parametrize("method", get_args(Method)[1:])
