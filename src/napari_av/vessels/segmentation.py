@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from napari_av.networks import run_network, vessel_input
+from napari_av.networks import VESSEL_DIAMETER, run_network, vessel_input
 from napari_av.retina.field import Field
 from napari_av.retina.frame import Frame
 
 _LEVELS_PER_LOGIT = 12
 _RIM_BAND = 0.012  # of the field
-_ZOOM_FROM, _MAX_ZOOM = 1400, 1216 / 896
+_ZOOM_FROM, _MAX_ZOOM = 1400, 1216 / VESSEL_DIAMETER
 SURE_LOGIT = 1.0
 SURE_LEVELS = int(SURE_LOGIT * _LEVELS_PER_LOGIT)
 _LIMIT = 127 / _LEVELS_PER_LOGIT
