@@ -12,14 +12,14 @@ import numpy as np
 
 from common import TEST_SETS, arguments, show, true_landmarks
 from napari_av import Settings
-from napari_av.io.datasets import read_dataset
-from napari_av.io.label_maps import encode_labels
-from napari_av.io.photos import read_photo
-from napari_av.names import PaperMethod
+from napari_av.base.names import PaperMethod
+from napari_av.imaging.field import find_field
+from napari_av.imaging.label_maps import encode_labels
+from napari_av.imaging.landmarks import network_landmarks
+from napari_av.imaging.photos import read_photo
+from napari_av.imaging.psef import psef_landmarks
 from napari_av.pipeline import Pipeline
-from napari_av.retina.field import find_field
-from napari_av.retina.landmarks import network_landmarks
-from napari_av.retina.psef import psef_landmarks
+from napari_av.workflows.datasets import read_dataset
 
 STAGES = {
     "network alone": Settings(labeling={"vote": False}),

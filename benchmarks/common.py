@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.io.photos import read_photo
+from napari_av.imaging.photos import read_photo
 
 TEST_SETS = ("drive", "hrf", "les")
 

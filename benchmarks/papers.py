@@ -11,17 +11,17 @@ import numpy as np
 
 from common import arguments, markdown
 from napari_av import Settings
-from napari_av.classify.lda import CrossValidation, photo_folds
-from napari_av.classify.linear import standardize
-from napari_av.classify.selection import genetic_search
-from napari_av.features.channels import CHANNELS
-from napari_av.features.table import FEATURES
-from napari_av.io.datasets import read_dataset
-from napari_av.io.model_files import TrainedModel, save_model
-from napari_av.names import Selection
+from napari_av.base.names import Selection
+from napari_av.classify.huang.channels import CHANNELS
+from napari_av.classify.huang.lda import CrossValidation, photo_folds
+from napari_av.classify.huang.linear import standardize
+from napari_av.classify.huang.selection import genetic_search
+from napari_av.classify.huang.table import FEATURES
+from napari_av.classify.model_files import TrainedModel, save_model
 from napari_av.pipeline import Pipeline
-from napari_av.study import evaluation
-from napari_av.study.training import Samples, collect_samples, fit
+from napari_av.workflows import evaluation
+from napari_av.workflows.datasets import read_dataset
+from napari_av.workflows.training import Samples, collect_samples, fit
 
 PAGE = Path(__file__).parents[1] / "docs" / "papers.md"
 KONDERMANN = {"profile-mlp": 94.39, "profile-svm": 93.44, "roi-mlp": 95.32, "roi-svm": 92.84}

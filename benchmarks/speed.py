@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import get_args
 
 from common import arguments, show, square_jpeg
-from napari_av.names import Method
+from napari_av.base.names import Method
 
 HERE = Path(__file__).parent
 METHODS = get_args(Method)

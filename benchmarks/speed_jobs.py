@@ -13,14 +13,14 @@ def prepared(job: str, folder: Path) -> Callable[[], object]:
     """The job as a call. Imports are inside, so that each process pays for its own alone."""
     photo, settings = folder / "images" / "0.jpg", napari_av.Settings()
     if job == "455 features":
-        from napari_av.features.table import feature_table
+        from napari_av.classify.huang.table import feature_table
         from napari_av.pipeline import Pipeline
 
         scene = Pipeline(photo).scene(settings)
         return lambda: feature_table(scene, settings.normalization, settings.features).compute()
     if job in ("train", "evaluate"):
-        from napari_av.io.datasets import read_dataset
-        from napari_av.study import evaluation, training
+        from napari_av.workflows import evaluation, training
+        from napari_av.workflows.datasets import read_dataset
 
         if job == "train":
             return lambda: training.train(read_dataset(folder), "roi-mlp")

@@ -15,9 +15,9 @@ from qtpy.QtCore import QEvent
 from qtpy.QtWidgets import QApplication
 
 from common import show
+from napari_av.base.names import Method
 from napari_av.gui import launch
 from napari_av.gui.workspace import Workspace
-from napari_av.names import Method
 
 
 class Driver:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from napari_av.classes import ARTERY, VEIN
+from napari_av.base.classes import ARTERY, VEIN
 
 SIZE, CENTER, DISC_DIAMETER = 1400, (700.3, 699.6), 240
 DISC = (*CENTER, DISC_DIAMETER)

@@ -4,11 +4,11 @@ from PIL import Image
 
 import drawn
 from napari_av import Settings, load
+from napari_av.anatomy.corrections import flip
+from napari_av.classify.model_files import load_model
 from napari_av.cli import main
-from napari_av.corrections import flip
-from napari_av.io.model_files import load_model
 from napari_av.pipeline import Pipeline
-from napari_av.session import Session
+from napari_av.workflows.session import Session
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from napari_av import Settings
 from napari_av.cli import app
-from napari_av.io import records
+from napari_av.store import records
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

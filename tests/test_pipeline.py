@@ -7,12 +7,12 @@ import pytest
 
 from napari_av import InputError, Settings, analyze, load
 from napari_av import pipeline as stages
-from napari_av.classes import ARTERY, VEIN
-from napari_av.corrections import Paint, PlaceDisc, Relabel, flip
-from napari_av.io.datasets import read_dataset
-from napari_av.names import Method
+from napari_av.anatomy.corrections import Paint, PlaceDisc, Relabel, flip
+from napari_av.base.classes import ARTERY, VEIN
+from napari_av.base.names import Method
 from napari_av.pipeline import Pipeline
-from napari_av.session import Session
+from napari_av.workflows.datasets import read_dataset
+from napari_av.workflows.session import Session
 
 
 def agreement(labels, reference):
@@ -158,7 +158,7 @@ def test_two_sessions_on_one_photo_lose_nothing(pipeline, result):
 def test_the_core_imports_no_gui_and_the_package_nothing_heavy():
     code = (
         "import sys, napari_av, napari_av.cli; assert 'numpy' not in sys.modules;"
-        "import napari_av.study.batch, napari_av.study.teaching, napari_av.session;"
+        "from napari_av.workflows import batch, session, teaching;"
         "assert not {'napari', 'qtpy', 'magicgui', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

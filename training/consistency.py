@@ -18,14 +18,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from datasets import LABELED_SETS, Example, examples
-from napari_av.classes import ARTERY, VEIN
+from napari_av.base.classes import ARTERY, VEIN
+from napari_av.base.names import Method
 from napari_av.classify import consistency
 from napari_av.classify.evidence import vote
 from napari_av.classify.methods import choose_model
-from napari_av.names import Method
+from napari_av.classify.scene import Scene
 from napari_av.pipeline import Pipeline
-from napari_av.scene import Scene
-from napari_av.settings import Classifier, Settings
+from napari_av.settings import ClassifierSettings, Settings
 from napari_av.vessels.ends import find_ends
 
 Case = dict[str, Tensor]
@@ -34,7 +34,7 @@ METHODS = get_args(Method)
 
 def make_case(scene: Scene, labels: np.ndarray, method: str, *, with_disc: bool = True) -> Case:
     graph, ends = scene.graph, find_ends(scene.graph)
-    evidence = choose_model(Classifier(method=method)).evidence(scene)
+    evidence = choose_model(ClassifierSettings(method=method)).evidence(scene)
     truth, section = labels.ravel()[graph.pixels], graph.section[graph.pixel_point]
     # Between weighing by area, as pixel accuracy does, and by length.
     counts = np.array(

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.classes import UNCERTAIN
-from napari_av.io.label_maps import read_labels, read_mask
-from napari_av.io.photos import read_photo
+from napari_av.base.classes import UNCERTAIN
+from napari_av.imaging.label_maps import read_labels, read_mask
+from napari_av.imaging.photos import read_photo
 
 LABELED_SETS = ("drive", "hrf", "gave")
 _VALIDATION_EVERY = 7  # coprime with HRF's three diagnoses, so that each is held out

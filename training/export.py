@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from onnxruntime import quantization
 
 from datasets import LABELED_SETS, examples
-from napari_av.networks import as_batch, vessel_input
-from napari_av.retina.field import find_field
+from napari_av.imaging.field import find_field
+from napari_av.imaging.networks import as_batch
+from napari_av.vessels.maps import vessel_input
 
 
 def export(model: torch.nn.Module, file: Path) -> None:

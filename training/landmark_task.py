@@ -12,16 +12,16 @@ from torch.nn import functional as F
 from augment import add_lesions, change_camera, random_view
 from datasets import Example, examples
 from loop import to_tensor
-from napari_av.networks import (
+from napari_av.imaging.field import FieldOfView, find_field
+from napari_av.imaging.frame import Frame
+from napari_av.imaging.illumination import log_contrast
+from napari_av.imaging.landmarks import (
     LANDMARK_DIAMETER,
     LANDMARK_SIGMA,
     LANDMARK_STRIDE,
     landmark_input,
     read_peak,
 )
-from napari_av.retina.field import Field, find_field
-from napari_av.retina.frame import Frame
-from napari_av.retina.illumination import log_contrast
 
 _SHARES = {"idrid": 0.42, "drive": 0.16, "hrf": 0.16, "drishti": 0.1, "ords": 0.16}
 _STORED_DIAMETER = 384
@@ -60,7 +60,7 @@ class LandmarkTask:
         center = np.array(photo.shape[1::-1]) / 2 + shift
         view = random_view(rng, center, zoom * _SIZE / _STORED_DIAMETER, angle, _SIZE)
         cut = int(rng.choice([0, rng.uniform(0, 0.15) * _SIZE]))
-        field = Field(_SIZE / 2, _SIZE / 2, _SIZE, 0, cut, _SIZE, _SIZE - cut)
+        field = FieldOfView(_SIZE / 2, _SIZE / 2, _SIZE, 0, cut, _SIZE, _SIZE - cut)
         lit = cv2.warpAffine(inside, view, (_SIZE, _SIZE)) > 0.99
         lit &= field.contains(np.arange(_SIZE), np.arange(_SIZE)[:, None])
         image = log_contrast(

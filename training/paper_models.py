@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from datasets import LABELED_SETS, examples
-from napari_av.io.datasets import LabeledPhoto
-from napari_av.io.model_files import save_model
+from napari_av.classify.model_files import save_model
 from napari_av.settings import Settings
-from napari_av.study.training import collect_samples, fit
+from napari_av.workflows.datasets import LabeledPhoto
+from napari_av.workflows.training import collect_samples, fit
 
 SHARING_FEATURES = (("ga-lda",), ("profile-mlp", "profile-svm"), ("roi-mlp", "roi-svm"))
 

@@ -11,9 +11,9 @@ from torch import nn
 
 from augment import burn_red
 from datasets import Example, examples
-from napari_av.networks import vessel_input
-from napari_av.retina.field import find_field
-from napari_av.retina.illumination import RIM
+from napari_av.imaging.field import find_field
+from napari_av.imaging.illumination import RIM
+from napari_av.vessels.maps import vessel_input
 from vessel_task import VesselTask, predict
 
 _VIEWS = (

@@ -14,10 +14,10 @@ from torch.nn import functional as F
 from augment import add_lesions, change_camera, random_view
 from datasets import LABELED_SETS, Example, examples
 from loop import to_tensor
-from napari_av.classes import ARTERY, VEIN
-from napari_av.networks import vessel_input
-from napari_av.retina.field import find_field
-from napari_av.retina.illumination import RIM
+from napari_av.base.classes import ARTERY, VEIN
+from napari_av.imaging.field import find_field
+from napari_av.imaging.illumination import RIM
+from napari_av.vessels.maps import vessel_input
 
 _LEVELS = (1.0, 1.4)  # zoomed-in crops come from a finer copy, so that they stay sharp
 

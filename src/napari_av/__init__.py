@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from napari_av.errors import InputError
+from napari_av.base.errors import InputError
 
 if TYPE_CHECKING:
-    from napari_av.io.results import load
     from napari_av.label_pipeline import measure_labels
     from napari_av.pipeline import analyze
     from napari_av.result import Result
     from napari_av.settings import Settings
+    from napari_av.store.results import load
 
 __all__ = ["InputError", "Result", "Settings", "analyze", "load", "measure_labels"]
 
@@ -18,7 +18,7 @@ _HOMES = {
     "Result": "result",
     "Settings": "settings",
     "analyze": "pipeline",
-    "load": "io.results",
+    "load": "store.results",
     "measure_labels": "label_pipeline",
 }
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from napari_av.errors import InputError, describe_os_error
-from napari_av.names import Kernel, Method, PaperMethod, Selection
-from napari_av.progress import Progress
+from napari_av.base.errors import InputError, describe_os_error
+from napari_av.base.names import Kernel, Method, PaperMethod, Selection
+from napari_av.base.progress import Progress
 
 if TYPE_CHECKING:
     from napari_av.settings import Settings
@@ -97,9 +97,9 @@ def train(
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Fit a paper's method on folders with images/ and av/, or on corrected studies."""
-    from napari_av.io.datasets import read_dataset
-    from napari_av.io.model_files import save_model
-    from napari_av.study.training import train
+    from napari_av.classify.model_files import save_model
+    from napari_av.workflows.datasets import read_dataset
+    from napari_av.workflows.training import train
 
     _check_file_name(out)
     photos = [photo for dataset in datasets for photo in read_dataset(dataset)]
@@ -120,8 +120,8 @@ def train(
 @app.command()
 def teach(study: Annotated[Path, Argument(metavar="STUDY")], out: ModelOutOption) -> None:
     """Adapt the network to your camera, from a study's corrected and accepted results."""
-    from napari_av.io.model_files import save_model
-    from napari_av.study.teaching import reviewed_in, teach
+    from napari_av.classify.model_files import save_model
+    from napari_av.workflows.teaching import reviewed_in, teach
 
     _check_file_name(out)
     with _progress_bar() as progress:
@@ -146,8 +146,8 @@ def evaluate(
     from rich.console import Console
     from rich.table import Table
 
-    from napari_av.io.datasets import read_dataset
-    from napari_av.study import evaluation
+    from napari_av.workflows import evaluation
+    from napari_av.workflows.datasets import read_dataset
 
     if out:
         _check_file_name(out)
@@ -190,8 +190,8 @@ def _check_file_name(out: Path) -> None:
 
 def _run_study(inputs: list[Path], out: Path, settings: "Settings", **options: Any) -> None:
     with _progress_bar() as progress:
-        from napari_av.study.batch import run_study
-        from napari_av.study.folder import REPORT, TABLE
+        from napari_av.store.study import REPORT, TABLE
+        from napari_av.workflows.batch import run_study
 
         try:
             outcome = run_study(inputs, out, settings, progress=progress, **options)

@@ -7,19 +7,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.classes import ARTERY, UNCERTAIN, VEIN
+from napari_av.base.classes import ARTERY, UNCERTAIN, VEIN
+from napari_av.base.errors import InputError
 from napari_av.classify.decision import Decision
 from napari_av.classify.evidence import vote, with_dissent
-from napari_av.errors import InputError
-from napari_av.io.images import located
-from napari_av.io.label_maps import is_centerline_only, read_labels
-from napari_av.io.photos import Source, fingerprint
+from napari_av.imaging.field import FieldOfView
+from napari_av.imaging.images import located
+from napari_av.imaging.label_maps import is_centerline_only, read_labels
+from napari_av.imaging.landmarks import Disc, Landmarks
+from napari_av.imaging.photos import Source, fingerprint
+from napari_av.imaging.quality import LEAST_FIELD
 from napari_av.measure.caliber import trace_centerlines
 from napari_av.pipeline import trace_vessels, versions
 from napari_av.result import Provenance, Result
-from napari_av.retina.field import Field
-from napari_av.retina.landmarks import Disc, Landmarks
-from napari_av.retina.quality import LEAST_FIELD
 from napari_av.settings import Settings
 from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.ends import find_ends
@@ -87,10 +87,10 @@ def measure_labels(
     )
 
 
-def _labeled_field(labels: NDArray[np.uint8]) -> Field:
+def _labeled_field(labels: NDArray[np.uint8]) -> FieldOfView:
     """The smallest circle around all vessels stands in for the field of view."""
     height, width = labels.shape
     (x, y), radius = (width / 2, height / 2), float(np.hypot(width, height)) / 2
     if labels.any():
         (x, y), radius = cv2.minEnclosingCircle(cv2.convexHull(cv2.findNonZero(labels)))
-    return Field(x, y, max(2 * radius, LEAST_FIELD), 0, 0, width, height)
+    return FieldOfView(x, y, max(2 * radius, LEAST_FIELD), 0, 0, width, height)

@@ -9,38 +9,37 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.classes import BACKGROUND
-from napari_av.classify.consistency import couplings
-from napari_av.classify.decision import decide, paint_labels
-from napari_av.classify.evidence import Evidence
-from napari_av.classify.methods import choose_model, model_digest, model_file, overruled_settings
-from napari_av.corrections import (
+from napari_av.anatomy.corrections import (
     Corrections,
     constrain,
     painted_sections,
     paints,
     placed_disc,
 )
-from napari_av.errors import InputError
-from napari_av.io.label_maps import read_mask
-from napari_av.io.photos import Photo, read_photo
+from napari_av.base.classes import BACKGROUND
+from napari_av.base.errors import InputError
+from napari_av.base.progress import Progress, silent
+from napari_av.classify.consistency import couplings
+from napari_av.classify.decision import decide, paint_labels
+from napari_av.classify.evidence import Evidence
+from napari_av.classify.methods import choose_model, model_digest, model_file, overruled_settings
+from napari_av.classify.scene import Scene
+from napari_av.imaging.field import FieldOfView, find_field
+from napari_av.imaging.label_maps import read_mask
+from napari_av.imaging.landmarks import Landmarks, network_landmarks
+from napari_av.imaging.photos import Photo, read_photo
+from napari_av.imaging.psef import psef_landmarks
+from napari_av.imaging.quality import check_fundus, inspect_photo, rate
 from napari_av.measure.caliber import Centerlines, trace_centerlines
-from napari_av.progress import Progress, silent
 from napari_av.result import Provenance, Result
-from napari_av.retina.field import Field, find_field
-from napari_av.retina.landmarks import Landmarks, network_landmarks
-from napari_av.retina.psef import psef_landmarks
-from napari_av.retina.quality import check_retina, inspect_photo, rate
-from napari_av.scene import Scene
 from napari_av.settings import Settings
 from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.ends import find_ends
 from napari_av.vessels.graph import Graph, build_graph
+from napari_av.vessels.maps import SURE_LEVELS, LogitMap, VesselMaps, network_maps
 from napari_av.vessels.orientation_score import orientation_score_map
-from napari_av.vessels.segmentation import SURE_LEVELS, LogitMap, network_maps
 
 T = TypeVar("T")
-_LANDMARKS = {"network": network_landmarks, "psef": psef_landmarks}
 
 
 @cache
@@ -76,7 +75,7 @@ class Pipeline:
         self._is_retina = False
 
     @property
-    def field(self) -> Field:
+    def field(self) -> FieldOfView:
         return self._stages.get("field", (), lambda: find_field(self.photo.pixels))
 
     def run(
@@ -88,11 +87,10 @@ class Pipeline:
         )
         scene = self.scene(settings, corrections, progress)
         graph, landmarks = scene.graph, scene.landmarks
-        length = float(graph.lengths.sum()) / graph.diameter
+        sketch = self._stages.get("sketch", (), lambda: self._network().sketch())
         if self.given is None and not (self._is_retina or corrections):
             # The filters find a disc in anything, so the network is asked.
-            disc = self._landmarks("network").disc
-            check_retina(appearance, has_disc=disc is not None, vessel_length=length)
+            check_fundus(self.photo.pixels, appearance, sketch, self._landmarks("network"))
         self._is_retina = True
         ends = self._stages.get("ends", graph, lambda: find_ends(graph))
 
@@ -120,7 +118,9 @@ class Pipeline:
             provenance,
             self.field,
             landmarks,
-            rate(appearance, length),
+            self._stages.get(
+                "condition", (), lambda: rate(self.photo.pixels, appearance, sketch, landmarks)
+            ),
             self.given,
             graph,
             ends,
@@ -165,7 +165,7 @@ class Pipeline:
             else:
                 mask = self.given > 0
             if self._outlined_by_network(settings):
-                leaning = self._network()[1].levels(mask.shape)
+                leaning = self._network().artery.levels(mask.shape)
                 part_neighbors(mask, leaning, SURE_LEVELS, self.field.diameter)
             progress("Tracing the vessels", 0.55)
             return trace_vessels(
@@ -173,23 +173,29 @@ class Pipeline:
             )
 
         traced = self._stages.get("graph", _graph_key(settings, corrections), graph)
-        return Scene(self.photo.pixels, self.field, landmarks, traced, lambda: self._network()[1])
+        return Scene(
+            self.photo.pixels, self.field, landmarks, traced, lambda: self._network().artery
+        )
 
     def _outlined_by_network(self, settings: Settings) -> bool:
         return self.given is None and settings.vessels.source == "network"
 
     def _landmarks(self, source: str) -> Landmarks:
-        find = _LANDMARKS[source]
-        return self._stages.get(f"{source} disc", (), lambda: find(self.photo.pixels, self.field))
+        def find() -> Landmarks:
+            if source == "psef":
+                return psef_landmarks(self.photo.pixels, self.field)
+            return network_landmarks(self.photo.pixels, self.field, self._network().sketch())
+
+        return self._stages.get(f"{source} disc", (), find)
 
     def vessel_map(self, settings: Settings) -> LogitMap:
         if settings.vessels.source == "network":
-            return self._network()[0]
+            return self._network().vessel
         return self._stages.get(
             "orientation-score", (), lambda: orientation_score_map(self.photo.pixels, self.field)
         )
 
-    def _network(self) -> tuple[LogitMap, LogitMap]:
+    def _network(self) -> VesselMaps:
         return self._stages.get("network", (), lambda: network_maps(self.photo.pixels, self.field))
 
     @classmethod
@@ -215,7 +221,7 @@ def scene_of(result: Result, photo: NDArray[np.uint8]) -> Scene:
     """What a finished result's method saw."""
     field = result.field
     return Scene(
-        photo, field, result.landmarks, result.graph, lambda: network_maps(photo, field)[1]
+        photo, field, result.landmarks, result.graph, lambda: network_maps(photo, field).artery
     )
 
 

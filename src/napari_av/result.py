@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.anatomy.corrections import Corrections
+from napari_av.anatomy.trees import Trees, grow_trees
 from napari_av.classify.decision import Decision
 from napari_av.classify.evidence import Evidence
-from napari_av.corrections import Corrections
-from napari_av.io.photos import Source
+from napari_av.imaging.field import FieldOfView
+from napari_av.imaging.landmarks import Landmarks
+from napari_av.imaging.photos import Source
+from napari_av.imaging.quality import Quality
 from napari_av.measure.caliber import Centerlines
 from napari_av.measure.equivalents import Equivalents, count_vessels
-from napari_av.retina.field import Field
-from napari_av.retina.landmarks import Landmarks
-from napari_av.retina.quality import Quality
 from napari_av.settings import Settings
 from napari_av.vessels.ends import Ends
 from napari_av.vessels.graph import Graph
-from napari_av.vessels.trees import Trees, grow_trees
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +44,7 @@ class Result:
     settings: Settings
     corrections: Corrections
     provenance: Provenance
-    field: Field
+    field: FieldOfView
     landmarks: Landmarks
     quality: Quality | None  # None for a label map, which comes without a photo
     given: NDArray[np.uint8] | None  # the user's own mask or label map
@@ -103,6 +103,6 @@ class Result:
 
     def save(self, folder: str | Path) -> None:
         """Write `av.png`, `sections.csv`, and all that `napari_av.load` needs."""
-        from napari_av.io.results import save_result
+        from napari_av.store.results import save_result
 
         save_result(self, Path(folder))

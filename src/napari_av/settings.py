@@ -7,9 +7,9 @@ from typing import Any, Self
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from napari_av.errors import InputError, check_version, describe, reading
-from napari_av.io.atomic import write_atomically
-from napari_av.names import LandmarkSource, Method, VesselSource
+from napari_av.base.atomic import write_atomically
+from napari_av.base.errors import InputError, check_version, describe, reading
+from napari_av.base.names import LandmarkSource, Method, VesselSource
 
 VERSION = 1
 TRAINED = (
@@ -22,7 +22,7 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Normalization(Frozen):
+class NormalizationSettings(Frozen):
     window: float = Field(
         8.0,
         ge=1,
@@ -40,18 +40,18 @@ class Normalization(Frozen):
     )
 
 
-class Vessels(Frozen):
+class VesselSettings(Frozen):
     source: VesselSource = Field("network", description="What finds the vessels.")
     threshold: float = Field(
         0.42, ge=0.02, le=0.98, description="Lower finds fainter vessels, and more false ones."
     )
 
 
-class Landmarks(Frozen):
+class LandmarkSettings(Frozen):
     source: LandmarkSource = Field("network", description="What finds the disc and the fovea.")
 
 
-class Pruning(Frozen):
+class PruningSettings(Frozen):
     spur: float = Field(
         0.5, ge=0, le=5, description="Shorter side branches are no sections, in % of the field."
     )
@@ -60,20 +60,20 @@ class Pruning(Frozen):
     )
 
 
-class Features(Frozen):
+class FeatureSettings(Frozen):
     zone_a: float = Field(0.5, ge=0.1, le=4, description="Radius in vessel widths." + TRAINED)
     zone_b: float = Field(1.0, ge=0.1, le=4, description="Radius in vessel widths." + TRAINED)
     zone_c: float = Field(2.0, ge=0.1, le=4, description="Radius in vessel widths." + TRAINED)
 
 
-class Classifier(Frozen):
+class ClassifierSettings(Frozen):
     method: Method = Field("network", description="What tells arteries from veins.")
     model: Path | None = Field(
         None, description="A model file of yours, used instead of the method."
     )
 
 
-class Labeling(Frozen):
+class LabelingSettings(Frozen):
     threshold: float = Field(
         0.5, ge=0.02, le=0.98, description="Artery probability above which a vessel is an artery."
     )
@@ -83,7 +83,7 @@ class Labeling(Frozen):
     )
 
 
-class Scale(Frozen):
+class ScaleSettings(Frozen):
     microns_per_pixel: float | None = Field(
         None, gt=0, le=1000, description="Size of a pixel on the retina. It overrides the file's."
     )
@@ -92,14 +92,14 @@ class Scale(Frozen):
 class Settings(Frozen):
     """All parameters. Give only those that differ: ``Settings(vessels={"threshold": 0.4})``."""
 
-    classifier: Classifier = Classifier()
-    labeling: Labeling = Labeling()
-    vessels: Vessels = Vessels()
-    pruning: Pruning = Pruning()
-    landmarks: Landmarks = Landmarks()
-    normalization: Normalization = Normalization()
-    features: Features = Features()
-    scale: Scale = Scale()
+    classifier: ClassifierSettings = ClassifierSettings()
+    labeling: LabelingSettings = LabelingSettings()
+    vessels: VesselSettings = VesselSettings()
+    pruning: PruningSettings = PruningSettings()
+    landmarks: LandmarkSettings = LandmarkSettings()
+    normalization: NormalizationSettings = NormalizationSettings()
+    features: FeatureSettings = FeatureSettings()
+    scale: ScaleSettings = ScaleSettings()
 
     def changed(self, **stages: dict[str, Any]) -> Self:
         """A validated copy with some values replaced: ``changed(labeling={"vote": False})``."""

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 import drawn
 from napari_av import measure_labels
-from napari_av.classes import ARTERY, VEIN
+from napari_av.anatomy.corrections import Relabel, constrain
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.classify.consistency import couplings, solve
 from napari_av.classify.decision import decide
 from napari_av.classify.evidence import Evidence
-from napari_av.corrections import Relabel, constrain
-from napari_av.settings import Labeling
+from napari_av.settings import LabelingSettings
 
 
 @given(st.integers(0, 10_000))
@@ -49,7 +49,7 @@ def classes(crossing, probabilities, corrections=(), **labeling):
         couplings(graph, result.ends, result.landmarks.disc),
         Evidence(artery[graph.section]),
         "network",
-        Labeling(**labeling),
+        LabelingSettings(**labeling),
         constrain(graph, corrections),
     )
     return {name: decision.classes[section] for name, section in sections.items()}

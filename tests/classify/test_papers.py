@@ -5,8 +5,8 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from napari_av import Settings
 from napari_av.classify import kondermann
-from napari_av.classify.lda import CrossValidation, photo_folds
-from napari_av.classify.selection import genetic_search, greedy_search, neighbor_weights
+from napari_av.classify.huang.lda import CrossValidation, photo_folds
+from napari_av.classify.huang.selection import genetic_search, greedy_search, neighbor_weights
 
 INFORMATIVE = {3, 11, 20, 37}
 

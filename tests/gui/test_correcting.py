@@ -3,7 +3,7 @@ import pytest
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
-from napari_av.classes import ARTERY, VEIN
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.gui.drawings import LABELS
 from napari_av.measure.review import doubtful_sections
 

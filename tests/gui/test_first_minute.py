@@ -7,10 +7,10 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QComboBox, QFileDialog, QPushButton
 
 from napari_av import Settings, load
-from napari_av.features import maps
-from napari_av.features.channels import Channels
-from napari_av.features.table import FEATURE_NAMES
-from napari_av.features.tiling import pyramid
+from napari_av.classify.huang import maps
+from napari_av.classify.huang.channels import Channels
+from napari_av.classify.huang.table import FEATURE_NAMES
+from napari_av.classify.tiling import pyramid
 from napari_av.gui.drawings import LABELS
 
 

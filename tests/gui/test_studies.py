@@ -7,11 +7,11 @@ from qtpy.QtWidgets import QFileDialog
 
 import drawn
 from napari_av import load
-from napari_av.corrections import flip
+from napari_av.anatomy.corrections import flip
 from napari_av.gui.drawings import ERRORS, LABELS
 from napari_av.pipeline import Pipeline
-from napari_av.session import Session
-from napari_av.study.batch import run_study
+from napari_av.workflows.batch import run_study
+from napari_av.workflows.session import Session
 
 
 def table(study):

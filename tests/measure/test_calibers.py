@@ -4,8 +4,8 @@ import pytest
 
 import drawn
 from napari_av import InputError, Settings, measure_labels
-from napari_av.classes import ARTERY, VEIN
-from napari_av.corrections import PlaceDisc
+from napari_av.anatomy.corrections import PlaceDisc
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.measure.equivalents import knudtson, parr_hubbard
 from napari_av.pipeline import Pipeline
 

@@ -3,12 +3,12 @@ import pytest
 
 import drawn
 from napari_av import measure_labels
-from napari_av.classes import ARTERY
+from napari_av.base.classes import ARTERY
+from napari_av.imaging.field import FieldOfView
+from napari_av.imaging.landmarks import Disc
 from napari_av.measure.branching import fractal_dimension
 from napari_av.measure.tortuosity import tortuosity
 from napari_av.measure.zones import share_in_view
-from napari_av.retina.field import Field
-from napari_av.retina.landmarks import Disc
 
 
 @pytest.mark.parametrize("width", [8, 17])
@@ -59,5 +59,5 @@ def test_fractal_dimension_of_a_line_and_a_plane():
 
 
 def test_a_zone_cut_in_half_is_half_in_view():
-    field = Field(500, 500, 2000, 0, 0, 1000, 1000)
+    field = FieldOfView(500, 500, 2000, 0, 0, 1000, 1000)
     assert share_in_view(field, Disc(-0.5, 500, 100), "b") == pytest.approx(0.5, abs=0.01)

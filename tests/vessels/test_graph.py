@@ -7,10 +7,10 @@ from skimage.morphology import thin
 
 import drawn
 from napari_av import InputError, measure_labels
-from napari_av.classes import ARTERY, VEIN
+from napari_av.anatomy.trees import ROOT
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.vessels.graph import FREE, build_graph
 from napari_av.vessels.thinning import distance_widths, skeleton_points
-from napari_av.vessels.trees import ROOT
 
 seeds = st.integers(0, 10_000)
 

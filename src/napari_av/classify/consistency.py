@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from napari_av.networks import MODELS
-from napari_av.retina.landmarks import Disc
+from napari_av.imaging.landmarks import Disc
+from napari_av.imaging.networks import MODELS
 from napari_av.vessels.ends import Ends
 from napari_av.vessels.graph import FREE, Graph
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from napari_av.classes import ARTERY, BACKGROUND, VEIN
+from napari_av.anatomy.corrections import UNSET, Constraints
+from napari_av.base.classes import ARTERY, BACKGROUND, VEIN
 from napari_av.classify import consistency
 from napari_av.classify.evidence import Evidence, vote
-from napari_av.corrections import UNSET, Constraints
-from napari_av.settings import Labeling
+from napari_av.settings import LabelingSettings
 from napari_av.vessels.ends import Ends
 from napari_av.vessels.graph import Graph
 
@@ -29,7 +29,7 @@ def decide(
     coupling: NDArray,
     evidence: Evidence,
     method: str,
-    settings: Labeling,
+    settings: LabelingSettings,
     constraints: Constraints,
 ) -> Decision:
     calibrations = consistency.parameters()["methods"]

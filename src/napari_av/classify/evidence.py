@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from napari_av.runs import group_mean
-from napari_av.scene import Scene
+from napari_av.base.runs import group_mean
+from napari_av.classify.scene import Scene
 from napari_av.vessels.graph import Graph
-from napari_av.vessels.segmentation import SURE_LOGIT, LogitMap
+from napari_av.vessels.maps import SURE_LOGIT, LogitMap
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ import hashlib
 from functools import lru_cache
 from pathlib import Path
 
+from napari_av.base.errors import reading
 from napari_av.classify.evidence import Model, NetworkModel
-from napari_av.errors import reading
-from napari_av.networks import MODELS
-from napari_av.settings import Classifier, Settings
+from napari_av.imaging.networks import MODELS
+from napari_av.settings import ClassifierSettings, Settings
 
 
-def model_file(classifier: Classifier) -> Path:
+def model_file(classifier: ClassifierSettings) -> Path:
     shipped = "vessels.onnx" if classifier.method == "network" else f"{classifier.method}.npz"
     return classifier.model or MODELS / shipped
 
@@ -27,7 +27,7 @@ def _digest(path: Path, *_status: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-def choose_model(classifier: Classifier) -> Model:
+def choose_model(classifier: ClassifierSettings) -> Model:
     if classifier.method == "network" and not classifier.model:
         return NetworkModel()
     path = model_file(classifier)
@@ -37,7 +37,7 @@ def choose_model(classifier: Classifier) -> Model:
 @lru_cache(maxsize=8)
 def _load(path: Path, _digest: str) -> Model:
     # Imported late, to spare the default method the import of dask.
-    from napari_av.io.model_files import load_model
+    from napari_av.classify.model_files import load_model
 
     return load_model(path)
 

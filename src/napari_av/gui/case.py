@@ -9,20 +9,20 @@ import numpy as np
 from napari.layers import Layer
 from numpy.typing import NDArray
 
-from napari_av.errors import InputError, describe_os_error
-from napari_av.features.channels import Channels
+from napari_av.base.errors import InputError, describe_os_error
+from napari_av.base.progress import Progress, silent
+from napari_av.classify.huang.channels import Channels
 from napari_av.gui import drawings
 from napari_av.gui.drawings import HIDDEN, ROLES, SELECTION, SHOWN, Display, Drawing
 from napari_av.gui.layer_set import LayerSet
 from napari_av.gui.link import Link
 from napari_av.gui.photo_layers import full_size, is_photo, photo_of
-from napari_av.io.label_maps import read_mask
+from napari_av.imaging.label_maps import read_mask
 from napari_av.pipeline import Pipeline
-from napari_av.progress import Progress, silent
 from napari_av.result import Result
-from napari_av.session import Session
 from napari_av.settings import Settings
-from napari_av.study.folder import Study
+from napari_av.store.study import Study
+from napari_av.workflows.session import Session
 
 if TYPE_CHECKING:
     from napari_av.gui.workspace import Workspace

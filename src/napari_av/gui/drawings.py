@@ -9,18 +9,18 @@ from napari.layers import Shapes
 from napari.utils.colormaps import Colormap, DirectLabelColormap
 from numpy.typing import NDArray
 
-from napari_av.classes import ARTERY, BACKGROUND, PALETTES, VEIN
-from napari_av.classify.kondermann import PatchModel
+from napari_av.base.classes import ARTERY, BACKGROUND, PALETTES, VEIN
+from napari_av.classify.huang import maps
+from napari_av.classify.huang.channels import Channels
+from napari_av.classify.kondermann.model import PatchModel
+from napari_av.classify.kondermann.patches import as_mosaic
+from napari_av.classify.kondermann.shading import Shading
 from napari_av.classify.methods import choose_model
-from napari_av.features import maps
-from napari_av.features.channels import Channels
-from napari_av.features.patches import as_mosaic
-from napari_av.features.shading import Shading
 from napari_av.measure.zones import ZONES
 from napari_av.pipeline import Pipeline, scene_of
 from napari_av.result import Result
-from napari_av.settings import Classifier
-from napari_av.study.evaluation import WRONG, error_map
+from napari_av.settings import ClassifierSettings
+from napari_av.workflows.evaluation import WRONG, error_map
 
 LABELS, DISC, SELECTION, ERRORS = "arteries and veins", "disc", "selection", "errors"
 CHANNELS, HEATMAP, SECTIONS, JUNCTIONS = "channels", "heatmap", "sections", "junctions"
@@ -196,7 +196,7 @@ def _components(patch: str, display: Display) -> Drawing:
     """The chosen model's if it has these, and otherwise the shipped perceptron's."""
     model = choose_model(display.result.settings.classifier)
     if not (isinstance(model, PatchModel) and model.patch == patch):
-        model = choose_model(Classifier.model_validate({"method": f"{patch}-mlp"}))
+        model = choose_model(ClassifierSettings.model_validate({"method": f"{patch}-mlp"}))
     assert isinstance(model, PatchModel)
     mosaic = as_mosaic(model.components, model.patch)
     zoom = max(1, display.result.source.shape[1] // mosaic.shape[1])

@@ -9,13 +9,13 @@ from napari.layers import Layer
 from numpy.typing import NDArray
 from psygnal import Signal
 
-from napari_av.classes import ARTERY, BACKGROUND, VEIN
-from napari_av.corrections import Correction, Paint, PlaceDisc, Relabel, flip
+from napari_av.anatomy.corrections import Correction, Paint, PlaceDisc, Relabel, flip
+from napari_av.base.classes import ARTERY, BACKGROUND, VEIN
 from napari_av.gui.case import Case
 from napari_av.gui.drawings import DISC, LABELS
 from napari_av.measure.review import doubtful_sections
 from napari_av.result import Result
-from napari_av.session import Session
+from napari_av.workflows.session import Session
 
 if TYPE_CHECKING:
     from napari_av.gui.workspace import Workspace

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from napari_av.errors import InputError
-from napari_av.io.records import FAILURES, is_result
+from napari_av.base.errors import InputError
+from napari_av.store.records import FAILURES, is_result
 
 
 def get_reader(path: str | list[str]) -> Callable[[Any], list] | None:
@@ -22,7 +22,7 @@ def read(path: str | Path) -> list:
 
     from napari_av.gui import launch, opening
     from napari_av.gui.workspace import Workspace
-    from napari_av.io.photos import read_photo
+    from napari_av.imaging.photos import read_photo
 
     path, viewer = Path(path), napari.current_viewer()
     if path.name == "av.png" and is_result(path.parent):
@@ -62,6 +62,6 @@ def sample() -> list:
     from skimage.data import retina
 
     from napari_av.gui.opening import photo_layers
-    from napari_av.io.photos import read_photo
+    from napari_av.imaging.photos import read_photo
 
     return photo_layers(read_photo(retina()), "retina")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from napari_av.errors import InputError
+from napari_av.base.errors import InputError
 
 if TYPE_CHECKING:
     from napari import Viewer

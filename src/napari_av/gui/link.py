@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from napari_av.io.photos import Photo
+from napari_av.imaging.photos import Photo
 from napari_av.result import Result
 
 PHOTO = "photo"

@@ -6,17 +6,17 @@ from typing import Any
 
 from qtpy.QtWidgets import QApplication, QFileDialog
 
-from napari_av.errors import InputError
-from napari_av.features.channels import Channels
+from napari_av.base.errors import InputError
+from napari_av.classify.huang.channels import Channels
 from napari_av.gui import drawings
 from napari_av.gui.drawings import CHANNELS, HIDDEN, LABELS, ROLES, SHOWN, Display
 from napari_av.gui.layer_set import layer_options
 from napari_av.gui.link import PHOTO, Link
-from napari_av.io import records
-from napari_av.io.photos import Photo, read_photo
-from napari_av.io.results import load
-from napari_av.retina.field import find_field
-from napari_av.settings import Normalization
+from napari_av.imaging.field import find_field
+from napari_av.imaging.photos import Photo, read_photo
+from napari_av.settings import NormalizationSettings
+from napari_av.store import records
+from napari_av.store.results import load
 
 LayerData = tuple[Any, dict[str, Any], str]
 
@@ -30,7 +30,7 @@ def photo_layers(photo: Photo, name: str) -> list[LayerData]:
     """The photo, and its normalized channels, hidden and not computed."""
     link = Link(photo)
     stack = drawings.channel_stack(
-        Channels(photo.pixels, find_field(photo.pixels), Normalization())
+        Channels(photo.pixels, find_field(photo.pixels), NormalizationSettings())
     )
     options = layer_options(stack, CHANNELS, link, name) | {"visible": False}
     return [_photo_layer(photo, link, name), (stack.data, options, stack.kind)]

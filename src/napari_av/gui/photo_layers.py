@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from napari.layers import Image, Layer
 
-from napari_av.errors import InputError
+from napari_av.base.errors import InputError
 from napari_av.gui.link import PHOTO, link_in
-from napari_av.io.images import needs_conversion
-from napari_av.io.photos import Photo, read_photo
+from napari_av.imaging.images import needs_conversion
+from napari_av.imaging.photos import Photo, read_photo
 
 _DECODER_NOISE = 1  # levels by which two JPEG decoders differ, on average
 

@@ -7,10 +7,10 @@ from napari.layers import Layer
 from psygnal import Signal
 from qtpy.QtCore import QTimer
 
+from napari_av.base.progress import Progress
 from napari_av.gui.link import Link
 from napari_av.gui.opening import LayerData, ask_for_photo, open_result, result_layers
-from napari_av.progress import Progress
-from napari_av.study.folder import Study
+from napari_av.store.study import Study
 
 if TYPE_CHECKING:
     from napari_av.gui.workspace import Workspace

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from psygnal import Signal
 from qtpy import QtCore
 
-from napari_av.errors import InputError, describe_os_error
-from napari_av.progress import Cancelled, Progress
+from napari_av.base.errors import InputError, describe_os_error
+from napari_av.base.progress import Cancelled, Progress
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from napari.layers import Layer
 from psygnal import Signal
 from qtpy.QtWidgets import QApplication
 
-from napari_av.errors import InputError
+from napari_av.base.errors import InputError
 from napari_av.gui.case import Case
 from napari_av.gui.drawings import HEATMAP, LABELS, Display, warm_up
 from napari_av.gui.editor import Editor
@@ -19,9 +19,9 @@ from napari_av.gui.photo_layers import is_photo, set_upright
 from napari_av.gui.review import Review
 from napari_av.gui.runner import Runner
 from napari_av.result import Result
-from napari_av.session import Session
 from napari_av.settings import Settings
-from napari_av.study.teaching import Opener, corrected_photo
+from napari_av.workflows.session import Session
+from napari_av.workflows.teaching import Opener, corrected_photo
 
 
 class Workspace:

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.anatomy.trees import ROOT, Trees
+from napari_av.base.runs import run_ends, unit
 from napari_av.measure.caliber import Centerlines, typical_caliber
-from napari_av.runs import run_ends, unit
 from napari_av.vessels.graph import Graph
-from napari_av.vessels.trees import ROOT, Trees
 
 _BOX_SIDES = 1 / np.array([12, 17, 24, 34, 48, 68, 96])  # of the field
 _EXPONENTS = np.linspace(0.5, 10, 381)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.base.runs import group_mean, group_median, run_ends, run_index, run_starts, unit
+from napari_av.base.sampling import line, sample_grid
+from napari_av.classify.scene import Scene
 from napari_av.measure.smoothing import run_curvature, run_gradient, smooth_runs
-from napari_av.runs import group_mean, group_median, run_ends, run_index, run_starts, unit
-from napari_av.sampling import line, sample_grid
-from napari_av.scene import Scene
 from napari_av.vessels.ends import Ends
 from napari_av.vessels.graph import FREE, Graph
 

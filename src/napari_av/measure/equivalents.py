@@ -7,11 +7,11 @@ from math import hypot, nan, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.classes import ARTERY, VEIN
+from napari_av.anatomy.trees import Trees
+from napari_av.base.classes import ARTERY, VEIN
+from napari_av.imaging.landmarks import Disc
 from napari_av.measure.caliber import Centerlines, typical_caliber
 from napari_av.measure.zones import in_zone
-from napari_av.retina.landmarks import Disc
-from napari_av.vessels.trees import Trees
 
 FULL_COUNT, LEAST_COUNT = 6, 4
 SHORTEST = 0.35  # disc radii in the zone; a shorter trunk leaves it to its branches

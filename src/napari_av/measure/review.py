@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.classes import ARTERY, VEIN
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.measure.zones import in_zone
 from napari_av.result import Result
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solveh_banded
 
-from napari_av.runs import run_ends, run_index
+from napari_av.base.runs import run_ends, run_index
 
 _THIRD_DIFFERENCE = (-1, 3, -3, 1)
 

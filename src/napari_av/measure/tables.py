@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.classes import ARTERY, BACKGROUND, CLASS_NAMES, VEIN
+from napari_av.anatomy.trees import ROOT
+from napari_av.base.classes import ARTERY, BACKGROUND, CLASS_NAMES, VEIN
+from napari_av.base.runs import group_mean
 from napari_av.measure.branching import forks, fractal_dimension
 from napari_av.measure.equivalents import FULL_COUNT, LEAST_COUNT, Equivalents, ratio
 from napari_av.measure.review import review_priority
 from napari_av.measure.tortuosity import MEASURES, tortuosity, vessel_paths
 from napari_av.measure.zones import ZONES, in_zone, share_in_view, visible_area
 from napari_av.result import Result
-from napari_av.runs import group_mean
-from napari_av.vessels.trees import ROOT
 
 _KINDS = {ARTERY: ("artery", "arteries", "crae"), VEIN: ("vein", "veins", "crve")}
 _SHORTEST = 0.04  # of the field; shorter stretches are too straight to say much about tortuosity

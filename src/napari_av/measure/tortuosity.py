@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.anatomy.trees import Trees
+from napari_av.base.runs import path_positions, run_ends, run_index, run_starts
 from napari_av.measure.caliber import Centerlines
-from napari_av.runs import path_positions, run_ends, run_index, run_starts
-from napari_av.vessels.trees import Trees
 
 MEASURES = ("arc_chord", "curvature_per_px", "squared_curvature_per_px2", "grisan_density_per_px")
 _LEAST_TURN = 0.1  # radians; a lesser bend is noise, and no turn of its own

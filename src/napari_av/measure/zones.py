@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.retina.field import Field
-from napari_av.retina.landmarks import Disc
+from napari_av.imaging.field import FieldOfView
+from napari_av.imaging.landmarks import Disc
 
 ZONES = {"b": (2.0, 3.0), "c": (2.0, 5.0), "all": (1.0, np.inf)}
 """From and to, in disc radii from its center."""
@@ -18,7 +18,7 @@ def in_zone(points: NDArray, disc: Disc | None, zone: str) -> NDArray[np.bool_]:
     return (radii >= ZONES[zone][0]) & (radii <= ZONES[zone][1])
 
 
-def visible_area(field: Field, disc: Disc | None, zone: str) -> float:
+def visible_area(field: FieldOfView, disc: Disc | None, zone: str) -> float:
     """Square pixels of the zone inside the field of view, by exact chords of each row."""
     y = np.arange(field.top, field.bottom)
     left, right = (side - 0.5 for side in field.spans(y))
@@ -33,6 +33,6 @@ def visible_area(field: Field, disc: Disc | None, zone: str) -> float:
     return float(areas[1] - areas[0])
 
 
-def share_in_view(field: Field, disc: Disc, zone: str) -> float:
+def share_in_view(field: FieldOfView, disc: Disc, zone: str) -> float:
     inner, outer = ZONES[zone]
     return visible_area(field, disc, zone) / (np.pi * (outer**2 - inner**2) * disc.diameter**2 / 4)

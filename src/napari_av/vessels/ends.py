@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from napari_av.runs import run_ends, unit
+from napari_av.base.runs import run_ends, unit
 from napari_av.vessels.graph import FREE, Graph, components
 
 _GAP = 0.06  # of the field: the longest break or shared stretch that a vessel is followed over

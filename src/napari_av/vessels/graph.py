@@ -11,8 +11,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from napari_av.errors import InputError
-from napari_av.runs import group_median, path_positions, run_ends, run_index, run_starts, unit
+from napari_av.base.errors import InputError
+from napari_av.base.runs import group_median, path_positions, run_ends, run_index, run_starts, unit
 from napari_av.vessels.thinning import NEIGHBORS, distance_widths, skeleton_points, spread
 
 FREE = -1

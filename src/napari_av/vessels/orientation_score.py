@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from napari_av.networks import vessel_input
-from napari_av.retina.field import Field
-from napari_av.vessels.segmentation import LogitMap
+from napari_av.imaging.field import FieldOfView
+from napari_av.vessels.maps import LogitMap, vessel_input
 
 ORIENTATIONS = 12
 # Sizes are in working pixels, of which the field has 896. Values were chosen on training photos.
@@ -20,7 +19,7 @@ _THRESHOLD = 0.163
 _SPECK = 200
 
 
-def orientation_score_map(photo: NDArray[np.uint8], field: Field) -> LogitMap:
+def orientation_score_map(photo: NDArray[np.uint8], field: FieldOfView) -> LogitMap:
     image, frame = vessel_input(photo, field)
     # A photo coarser than the frame shows its vessels wider and fainter.
     blur = max(1, 1 / frame.pixel) ** 0.75

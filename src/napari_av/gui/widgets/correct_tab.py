@@ -6,14 +6,14 @@ from pathlib import Path
 
 from magicgui.widgets import ComboBox, Container, Label
 
-from napari_av.classes import ARTERY, VEIN
+from napari_av.base.classes import ARTERY, VEIN
+from napari_av.base.progress import Progress
+from napari_av.classify.model_files import save_model
 from napari_av.gui.editor import EDITS
 from napari_av.gui.widgets.parts import JobBar, button, row
 from napari_av.gui.workspace import Workspace
-from napari_av.io.model_files import save_model
-from napari_av.progress import Progress
-from napari_av.session import data_folder
-from napari_av.study.teaching import Teaching, reviewed_in, teach
+from napari_av.workflows.session import data_folder
+from napari_av.workflows.teaching import Teaching, reviewed_in, teach
 
 
 class CorrectTab(Container):

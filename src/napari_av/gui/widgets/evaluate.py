@@ -7,17 +7,17 @@ from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit
 from napari import Viewer
 from napari.layers import Layer
 
+from napari_av.base.names import Method
+from napari_av.base.progress import Progress
 from napari_av.gui.drawings import ERRORS, LABELS
 from napari_av.gui.opening import photo_layers
 from napari_av.gui.widgets.parts import JobBar, button, narrow, row
 from napari_av.gui.widgets.table_tab import ColumnView
 from napari_av.gui.workspace import Workspace
-from napari_av.io.datasets import LabeledPhoto, read_dataset
-from napari_av.io.label_maps import is_centerline_only
-from napari_av.names import Method
-from napari_av.progress import Progress
+from napari_av.imaging.label_maps import is_centerline_only
 from napari_av.settings import Settings
-from napari_av.study import evaluation
+from napari_av.workflows import evaluation
+from napari_av.workflows.datasets import LabeledPhoto, read_dataset
 
 
 class EvaluateWidget(Container):

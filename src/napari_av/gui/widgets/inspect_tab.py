@@ -7,11 +7,11 @@ import numpy as np
 from magicgui.widgets import ComboBox, Container, LineEdit, Select
 from numpy.typing import NDArray
 
-from napari_av.classify.linear import LinearModel
+from napari_av.base.errors import InputError
+from napari_av.classify.huang.channels import CHANNELS
+from napari_av.classify.huang.linear import LinearModel
+from napari_av.classify.huang.table import FEATURE_NAMES
 from napari_av.classify.methods import choose_model
-from napari_av.errors import InputError
-from napari_av.features.channels import CHANNELS
-from napari_av.features.table import FEATURE_NAMES
 from napari_av.gui import drawings
 from napari_av.gui.drawings import HEATMAP, JUNCTIONS, LABELS, ROLES, SECTIONS, Display
 from napari_av.gui.widgets.parts import follow, narrow, paragraph
@@ -20,7 +20,7 @@ from napari_av.gui.workspace import Workspace
 from napari_av.measure.caliber import cross_profile
 from napari_av.measure.tables import describe_section
 from napari_av.pipeline import scene_of
-from napari_av.settings import Classifier
+from napari_av.settings import ClassifierSettings
 
 _STAGES = [role for role in ROLES if role not in (*drawings.SHOWN, drawings.SELECTION)]
 _VIEWS = {role: [role] for role in (LABELS, *_STAGES) if role not in (JUNCTIONS, drawings.ERRORS)}
@@ -145,14 +145,14 @@ class InspectTab(Container):
         self.reasons.value = explanation[1]
 
 
-def _used_features(classifier: Classifier) -> NDArray[np.intp]:
+def _used_features(classifier: ClassifierSettings) -> NDArray[np.intp]:
     """The chosen model's, or if it has none those of the shipped `ga-lda`."""
     try:
         model = choose_model(classifier)
     except InputError:
         model = None
     if not isinstance(model, LinearModel):
-        return _used_features(Classifier(method="ga-lda"))
+        return _used_features(ClassifierSettings(method="ga-lda"))
     return model.features
 
 

@@ -7,7 +7,7 @@ from magicgui.widgets import CheckBox, ComboBox, Container
 from napari import Viewer
 from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QTabWidget
 
-from napari_av.classes import ARTERY, VEIN
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.gui.widgets.correct_tab import CorrectTab
 from napari_av.gui.widgets.inspect_tab import InspectTab
 from napari_av.gui.widgets.parts import (

@@ -8,8 +8,8 @@ from psygnal import SignalInstance
 from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtWidgets import QAbstractItemView, QApplication, QComboBox, QSizePolicy, QWidget
 
+from napari_av.base.progress import Progress
 from napari_av.gui.runner import Runner
-from napari_av.progress import Progress
 
 T = TypeVar("T")
 

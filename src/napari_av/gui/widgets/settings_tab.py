@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from qtpy.QtWidgets import QFileDialog
 from superqt import QCollapsible
 
-from napari_av.errors import InputError, describe_os_error
+from napari_av.base.errors import InputError, describe_os_error
 from napari_av.gui.link import link_in
 from napari_av.gui.photo_layers import full_size
 from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row

@@ -8,7 +8,7 @@ from napari import Viewer
 from napari_av.gui import launch
 from napari_av.gui.widgets.parts import JobBar, button, paragraph, row
 from napari_av.gui.workspace import Workspace
-from napari_av.study.batch import Outcome, run_study
+from napari_av.workflows.batch import Outcome, run_study
 
 
 class StudyWidget(Container):

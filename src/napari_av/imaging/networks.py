@@ -1,0 +1,45 @@
+"""Running the shipped networks with ONNX Runtime."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_av.imaging.frame import Frame
+from napari_av.imaging.illumination import RIM, log_contrast
+
+MODELS = Path(__file__).parents[1] / "models"
+_COARSEST_STRIDE = 32
+
+
+def contrast_input(photo: NDArray[np.uint8], frame: Frame, sigma: float) -> NDArray[np.float32]:
+    """The photo in a frame, as log contrast against a mean over `sigma` field diameters."""
+    inside = frame.inside(margin=RIM)
+    return log_contrast(frame.shrink(photo), inside, sigma * frame.diameter)
+
+
+def run_network(name: str, image: NDArray) -> NDArray[np.float32]:
+    """Run a shipped network on one (row, column, 3) image. The output is padded, channels first."""
+    return _session(name, cv2.getNumThreads()).run(None, {"image": as_batch(image)})[0][0]
+
+
+def as_batch(image: NDArray) -> NDArray:
+    padding = [(0, -side % _COARSEST_STRIDE) for side in image.shape[:2]]
+    return np.pad(image.transpose(2, 0, 1), [(0, 0), *padding])[None]
+
+
+@cache
+def _session(name: str, threads: int) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise spin on the cores that the next stage needs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(
+        MODELS / f"{name}.onnx", options, providers=["CPUExecutionProvider"]
+    )
