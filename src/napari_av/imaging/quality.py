@@ -62,6 +62,8 @@ def inspect_photo(photo: NDArray[np.uint8], field: FieldOfView) -> Appearance:
     small, inside = frame.shrink(photo), frame.inside(margin=0.03)
     colors = small[::4, ::4][inside[::4, ::4]].astype(np.float32)
     red, green, blue = np.median(colors, axis=0)
+    if np.mean(np.ptp(colors, axis=1) > 6) < 0.02:
+        raise InputError("The photo is grayscale or blank, and arteries and veins need color.")
     if red < 0.35 * green:
         raise InputError(
             "The photo is red-free or not of a fundus, and arteries and veins need its red."
