@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 import tifffile
@@ -8,7 +6,6 @@ from PIL import Image
 import drawn
 from napari_av import InputError
 from napari_av.imaging.label_maps import read_labels, read_mask
-from napari_av.workflows.datasets import read_dataset
 
 
 @pytest.fixture(scope="module")
@@ -74,9 +71,11 @@ def test_a_wrong_size_is_named(labels):
         read_mask(labels, (20, 30))
 
 
-@pytest.mark.parametrize(("gone", "cause"), [("av", "no label map"), ("images", "no photo")])
-def test_an_unpaired_file_is_named(dataset, tmp_path, gone, cause):
-    copy = shutil.copytree(dataset, tmp_path / "set")
-    (copy / gone / "1.png").unlink()
-    with pytest.raises(InputError, match=rf"1\.png has {cause}"):
-        read_dataset(copy)
+@pytest.mark.parametrize("order", ["avw", "awv", "wav", "av0"])
+@pytest.mark.parametrize("name", ["a.png", "float.tif"])
+def test_one_structure_a_channel(labels, tmp_path, order, name):
+    planes = {"a": labels % 2 == 1, "v": labels >= 2, "w": labels > 0, "0": labels > 3}
+    stacked = np.dstack([planes[key] for key in order])
+    Image.fromarray(stacked * np.uint8(255)).save(tmp_path / "a.png")
+    tifffile.imwrite(tmp_path / "float.tif", np.float32(0.02 + 0.9 * stacked), photometric="rgb")
+    assert np.array_equal(read_labels(tmp_path / name), labels)

@@ -6,14 +6,12 @@ import cv2
 import dask.array as da
 import imagecodecs
 import numpy as np
-import pydicom
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 from napari_av import InputError
-from napari_av.imaging.photos import read_photo
-from napari_av.workflows.batch import run_study
+from napari_av.imaging.photos import PHOTO_SUFFIXES, fingerprint, read_photo
 
 
 def pillow(mode="RGB", **options):
@@ -30,23 +28,16 @@ def deep(photo, top):
     return np.round(photo * (top / 255)).astype(np.uint16)
 
 
-def dicom(path, photo, color="RGB", jpeg=False, **tags):
-    dataset = pydicom.Dataset()
-    dataset.SOPClassUID = pydicom.uid.OphthalmicPhotography8BitImageStorage
-    dataset.PatientName, dataset.PatientID = "Secretname^Jo", "ID-8841377"
-    pixels = (
-        photo if color == "RGB" else pydicom.pixels.convert_color_space(photo, "RGB", "YBR_FULL")
-    )
-    dataset.set_pixel_data(pixels, color, 8)
-    if jpeg:
-        buffer = io.BytesIO()
-        Image.fromarray(photo).save(buffer, "JPEG", quality=97, subsampling=1)
-        dataset.PixelData = pydicom.encaps.encapsulate([buffer.getvalue()])
-        dataset["PixelData"].is_undefined_length = True
-        dataset.PhotometricInterpretation = "YBR_FULL_422"
-        dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGBaseline8Bit
-    dataset.update(tags)
-    dataset.save_as(path, enforce_file_format=True)
+def preview_first(path, photo, **preview):
+    with tifffile.TiffWriter(path) as file:
+        file.write(photo[::3, ::3], subfiletype=1, **preview)
+        file.write(photo)
+
+
+def jpeg(photo, **options):
+    buffer = io.BytesIO()
+    Image.fromarray(photo).save(buffer, "JPEG", quality=95, **options)
+    return buffer.getvalue()
 
 
 EXACT = {
@@ -62,15 +53,21 @@ EXACT = {
     "a.ppm": pillow(),
     "a.webp": pillow(lossless=True),
     "a.jp2": pillow(),
-    "raw.dcm": dicom,
-    "1.2.840.1": dicom,
+    "zstd.tif": lambda path, p: tifffile.imwrite(path, p, compression="zstd"),
+    "j2k.tif": lambda path, p: tifffile.imwrite(path, p, compression="jpeg2000"),
+    "big.tif": lambda path, p: tifffile.imwrite(path, p, bigtiff=True, tile=(128, 128)),
+    "float.tif": lambda path, p: tifffile.imwrite(path, np.float32(p / 255), photometric="rgb"),
+    "preview.tif": preview_first,
+    "preview above.tif": lambda path, p: preview_first(path, p, subifds=1),
 }
 LOSSY = {
     "progressive.JPG": pillow(progressive=True, quality=97),
     "cmyk.jpeg": pillow("CMYK", quality=97),
     "rotated.jpg": rotated,
-    "ybr.dcm": lambda path, p: dicom(path, p, "YBR_FULL"),
-    "jpeg.dcm": lambda path, p: dicom(path, p, jpeg=True),
+    "a.jfif": pillow(quality=97),
+    "a.jpe": pillow(quality=97),
+    "jpeg.tif": lambda path, p: tifffile.imwrite(path, p, compression="jpeg"),
+    "cmyk.tif": pillow("CMYK"),
 }
 
 
@@ -79,6 +76,7 @@ def test_files_give_the_clean_photo(photo, tmp_path, name):
     photo = photo[:600]
     (EXACT | LOSSY)[name](tmp_path / name, photo)
     error = np.abs(read_photo(tmp_path / name).pixels - photo.astype(int)).mean()
+    assert (tmp_path / name).suffix.lower() in PHOTO_SUFFIXES
     assert error == 0 if name in EXACT else error < 2.5
 
 
@@ -118,10 +116,11 @@ def test_huge_pictures_are_refused_from_their_header(tmp_path, side):
         read_photo(tmp_path / "huge.png")
 
 
-def test_a_palette_photo_gives_its_colors(photo, tmp_path):
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_a_palette_photo_gives_its_colors(photo, tmp_path, name):
     image = Image.fromarray(photo).quantize()
-    image.save(tmp_path / "a.png")
-    assert np.array_equal(read_photo(tmp_path / "a.png").pixels, image.convert("RGB"))
+    image.save(tmp_path / name)
+    assert np.array_equal(read_photo(tmp_path / name).pixels, image.convert("RGB"))
 
 
 def test_a_picture_just_under_the_limit_is_not_refused_for_its_size(tmp_path):
@@ -145,11 +144,61 @@ def test_other_bad_files_name_their_cause(photo, tmp_path, write, cause):
         read_photo(tmp_path / "a.tif")
 
 
-def test_dicom_gives_scale_and_eye_but_nothing_of_the_patient(photo, tmp_path):
-    dicom(tmp_path / "a.dcm", photo, PixelSpacing=[0.018, 0.018], ImageLaterality="R")
-    (row,) = run_study([tmp_path / "a.dcm"], tmp_path / "study").rows
-    assert (row["eye"], row["microns_per_pixel"]) == ("right", 18)
-    assert row["crve_um"] == pytest.approx(18 * row["crve_px"])
-    written = b"".join(f.read_bytes() for f in (tmp_path / "study").rglob("*") if f.is_file())
-    assert b"Secretname" not in written
-    assert b"8841377" not in written
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_undone(photo, tmp_path, orientation):
+    stored = Image.fromarray(photo[200:300, 100:250])
+    stored.getexif()[0x0112] = orientation
+    stored.save(tmp_path / "a.jpg", exif=stored.getexif())
+    with Image.open(tmp_path / "a.jpg") as saved:
+        assert np.array_equal(read_photo(tmp_path / "a.jpg").pixels, ImageOps.exif_transpose(saved))
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        np.moveaxis(np.asarray(stored), -1, 0),
+        photometric="rgb",
+        planarconfig="separate",
+        extratags=[(0x0112, "H", 1, orientation, True)],
+    )
+    assert np.array_equal(read_photo(tmp_path / "a.tif").pixels, ImageOps.exif_transpose(stored))
+
+
+def soft_alpha(path, photo):
+    tifffile.imwrite(path, np.dstack([photo, photo[..., 0]]), extrasamples=["unassalpha"])
+
+
+AS_BEFORE = LOSSY | {"soft alpha.tif": soft_alpha, "pillow.tif": pillow(compression="jpeg")}
+
+
+@pytest.mark.parametrize("name", AS_BEFORE)
+def test_fingerprints_are_those_of_format_1(photo, tmp_path, name):
+    """Which were taken from OpenCV's pixels. Users' corrections are stored under them."""
+    AS_BEFORE[name](tmp_path / name, photo)
+    before = cv2.imdecode(np.fromfile(tmp_path / name, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
+    assert read_photo(tmp_path / name).source.fingerprint == fingerprint(before)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("filler", [b"", bytes(512), bytes(range(255)) * 2], ids=len)
+def test_a_jpeg_that_is_corrupt_in_the_middle_is_refused(photo, tmp_path, options, filler):
+    whole = jpeg(photo, **options)
+    middle = len(whole) // 2
+    (tmp_path / "a.jpg").write_bytes(whole[:middle] + filler + whole[middle + 512 :])
+    with pytest.raises(InputError, match=r"a\.jpg is truncated or damaged"):
+        read_photo(tmp_path / "a.jpg")
+
+
+QUIRKS = {
+    "no end marker": lambda b: b[:-2],
+    "zeros before the end": lambda b: b[:-2] + bytes(300) + b[-2:],
+    "a trailer": lambda b: b + b"camera" * 50,
+    "bytes between headers": lambda b: b[:20] + b"0123456789" + b[20:],
+    "an unknown revision": lambda b: b[:11] + b"\2" + b[12:],
+    "broken EXIF": lambda b: b[:20] + b"\xff\xe1\x00\x0cExif\0\0oops" + b[20:],
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_whole_jpeg_is_read_despite_its_quirks(photo, tmp_path, quirk):
+    (tmp_path / "a.jpg").write_bytes(QUIRKS[quirk](jpeg(photo)))
+    assert np.array_equal(
+        read_photo(tmp_path / "a.jpg").pixels, Image.open(io.BytesIO(jpeg(photo)))
+    )

@@ -1,5 +1,6 @@
 """Decoding image files, for photos and label maps alike."""
 
+import struct
 import warnings
 from pathlib import Path
 
@@ -7,15 +8,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.TiffImagePlugin import PLANAR_CONFIGURATION
 
 from napari_av.base.errors import InputError, reading
+from napari_av.imaging.jpeg import decode_regular_jpeg
+from napari_av.imaging.pixels import check_size, is_a_stack, too_large, upright
 
 IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"),
+    *(".jpg", ".jpeg", ".jfif", ".jpe", ".png", ".tif", ".tiff", ".bmp"),
     *(".ppm", ".pgm", ".webp", ".jp2", ".j2k", ".gif"),
 )
-MAX_PIXELS = 100_000_000
+JPEG_FORMATS = ("JPEG", "MPO")  # Pillow's name for a JPEG with a preview
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 # Our own limit stands in for Pillow's warning, which begins a little below it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -34,9 +37,9 @@ def located(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
-def check_size(name: object, height: int, width: int) -> None:
-    if height * width > MAX_PIXELS:
-        raise InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels.")
+def is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in _TIFF_SIGNATURES
 
 
 def open_header(path: Path) -> Image.Image:
@@ -49,12 +52,11 @@ def open_header(path: Path) -> Image.Image:
         except UnidentifiedImageError:
             raise InputError(f"{path} is damaged, or is not an image in a known format.") from None
         except Image.DecompressionBombError:
-            check_size(path, MAX_PIXELS, 2)
-            raise
+            raise too_large(path) from None
         try:
             check_size(path, *image.size)
             if _is_stack(image):
-                raise InputError(f"{path} is a stack of images, not a single one.")
+                raise is_a_stack(path)
         except BaseException:
             image.close()
             raise
@@ -79,19 +81,35 @@ def needs_conversion(path: Path, shape: tuple[int, ...]) -> bool:
         return header.size == shape[1::-1] and (turned or header.mode == "CMYK")
 
 
-def decode_rgb(path: Path) -> NDArray:
-    """The upright picture, as RGB at its own bit depth."""
-    with open_header(path) as header, reading(path, "an image"):
-        if (
-            getattr(header, "tag_v2", {}).get(PLANAR_CONFIGURATION) == 2
-            and header.mode[:3] == "RGB"
-        ):
-            import tifffile  # OpenCV scrambles deep planar TIFFs, without an error
+def decode_image(path: Path) -> NDArray:
+    """The upright picture at its own depth. It is RGB, but a TIFF keeps its own channels."""
+    with reading(path, "an image"):
+        if is_tiff(path):
+            from napari_av.imaging.tiff import decode_tiff  # its library is slow to import
 
-            return np.moveaxis(tifffile.imread(path, key=0), 0, -1)[..., :3]
-        pixels = cv2.imdecode(
-            np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
-        )
+            return decode_tiff(path)
+        with open_header(path) as header:
+            return _decode(path, header)
+
+
+def _decode(path: Path, header: Image.Image) -> NDArray:
+    content = path.read_bytes()
+    if header.format in JPEG_FORMATS:
+        regular = decode_regular_jpeg(content, path, progressive="progressive" in header.info)
+        # The two libraries agree on RGB to the last bit, but turn CMYK into different colors.
+        if regular is not None and header.mode == "RGB":
+            return upright(regular, _exif_orientation(header))
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if pixels is None:
         raise InputError(f"{path} is truncated or damaged.")
-    return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels)
+
+
+def _exif_orientation(header: Image.Image) -> object:
+    """From EXIF alone, as viewers take it. Pillow's `getexif` would also take a stale XMP tag."""
+    exif = Image.Exif()
+    try:
+        exif.load(header.info.get("exif", b""))
+        return exif.get(ExifTags.Base.Orientation)
+    except (SyntaxError, struct.error):  # broken tags do not spoil the picture
+        return None

@@ -11,13 +11,16 @@ from PIL import Image
 
 from napari_av.base.classes import ARTERY, BACKGROUND, UNCERTAIN, VEIN
 from napari_av.base.errors import InputError, reading
-from napari_av.imaging.images import check_size, decode_rgb, open_header
+from napari_av.imaging.images import JPEG_FORMATS, decode_image, is_tiff, open_header
+from napari_av.imaging.pixels import check_size
 
 _UNKNOWN = 255
 # By bright channels: red counts 1, green 2 and blue 4. Magenta is red drawn over blue.
 _BY_COLOR = np.array(
     [BACKGROUND, ARTERY, UNCERTAIN, _UNKNOWN, VEIN, UNCERTAIN, _UNKNOWN, UNCERTAIN], np.uint8
 )
+_LEAST_TREE = 0.1  # of all vessels
+_MOSTLY = 0.8  # a network's channels disagree along the walls
 _COLORS = "red arteries, blue veins and green or white crossings on black, or the values 0 to 3"
 
 
@@ -30,16 +33,11 @@ def read_labels(labels: Any, shape: tuple[int, ...] | None = None) -> NDArray[np
                 f"{name} has gray values up to {pixels.max()}, but a label map has {_COLORS}."
             )
         return pixels.astype(np.uint8)
-    red, green, blue = cv2.split(pixels)
-    if lossy:
-        # JPEG keeps the brightness of a thin line but smears its color, so hue decides.
-        brightest = cv2.max(cv2.max(red, green), blue)
-        bright = [(plane > 0.75 * brightest) & (brightest > 127) for plane in (red, green, blue)]
-    else:
-        bright = [plane > 127 for plane in (red, green, blue)]
-    classes = _BY_COLOR[
-        bright[0].view(np.uint8) + 2 * bright[1].view(np.uint8) + 4 * bright[2].view(np.uint8)
-    ]
+    red, green, blue = _bright_channels(pixels, lossy)
+    by_channel = _one_structure_a_channel(red, green, blue)
+    if by_channel is not None:
+        return by_channel
+    classes = _BY_COLOR[red.view(np.uint8) + 2 * green.view(np.uint8) + 4 * blue.view(np.uint8)]
     unknown, vessel = classes == _UNKNOWN, np.count_nonzero(classes)
     # Blends on the edges of compressed or smoothed strokes are tolerated.
     if np.count_nonzero(unknown) > (0.1 if lossy else 0.01) * vessel:
@@ -49,6 +47,49 @@ def read_labels(labels: Any, shape: tuple[int, ...] | None = None) -> NDArray[np
         raise InputError(f"{name} has unknown colors: a label map has {_COLORS}.")
     classes[unknown] = UNCERTAIN
     return classes
+
+
+def _bright_channels(pixels: NDArray[np.uint8], lossy: bool) -> list[NDArray[np.bool_]]:
+    red, green, blue = cv2.split(pixels)
+    if not lossy:
+        return [plane > 127 for plane in (red, green, blue)]
+    # JPEG keeps the brightness of a thin line but smears its color, so hue decides.
+    brightest = cv2.max(cv2.max(red, green), blue)
+    return [(plane > 0.75 * brightest) & (brightest > 127) for plane in (red, green, blue)]
+
+
+def _one_structure_a_channel(*channels: NDArray[np.bool_]) -> NDArray[np.uint8] | None:
+    """Arteries and veins in two channels, in that order, with all vessels in the third."""
+    for index, vessels in enumerate(channels):
+        artery, vein = channels[:index] + channels[index + 1 :]
+        count = np.count_nonzero(vessels)
+        if not 0 < count < 0.5 * vessels.size:
+            continue
+        if _is_tree_of(artery & ~vein, vessels) and _is_tree_of(vein & ~artery, vessels):
+            return _two_trees(artery, vein, vessels)
+    # With no blue at all, yellow can only be where a red tree crosses a green one.
+    red, green, blue = channels
+    both = red | green
+    crosses = not blue.any() and (red & green).any()
+    if crosses and _is_tree_of(red & ~green, both) and _is_tree_of(green & ~red, both):
+        return _two_trees(red, green, both)
+    return None
+
+
+def _is_tree_of(tree: NDArray[np.bool_], vessels: NDArray[np.bool_]) -> bool:
+    within = np.count_nonzero(tree & vessels)
+    is_large = within > _LEAST_TREE * np.count_nonzero(vessels)
+    return bool(is_large and within > _MOSTLY * np.count_nonzero(tree))
+
+
+def _two_trees(
+    artery: NDArray[np.bool_], vein: NDArray[np.bool_], vessels: NDArray[np.bool_]
+) -> NDArray[np.uint8]:
+    labels = np.zeros(vessels.shape, np.uint8)
+    labels[vessels | artery | vein] = UNCERTAIN
+    labels[artery & ~vein] = ARTERY
+    labels[vein & ~artery] = VEIN
+    return labels
 
 
 def is_centerline_only(labels: NDArray[np.uint8]) -> bool:
@@ -78,19 +119,21 @@ def read_mask(mask: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
 
 def _decode(path: Path, what: str) -> tuple[NDArray, bool]:
     with reading(path, f"a {what}"):
-        if path.suffix.lower() in (".tif", ".tiff"):
-            import tifffile  # napari saves labels in 32 or 64 bits, which the others do not read
-
-            with tifffile.TiffFile(path) as tiff:
-                if len(shape := tiff.series[0].shape) == 2 and tiff.pages.first.bitspersample > 16:
-                    check_size(path, *shape)
-                    return tiff.asarray(), False
+        if is_tiff(path) and not _has_palette(path):
+            return decode_image(path), False
         with open_header(path) as image:
             if _is_indexed(image):
                 return np.asarray(image), False
             clear = image.has_transparency_data
-            pixels = np.asarray(image.convert("RGBA")) if clear else decode_rgb(path)
-            return pixels, image.format in ("JPEG", "WEBP")
+            pixels = np.asarray(image.convert("RGBA")) if clear else decode_image(path)
+            return pixels, image.format in (*JPEG_FORMATS, "WEBP")
+
+
+def _has_palette(tiff: Path) -> bool:
+    import tifffile  # slow to import
+
+    with tifffile.TiffFile(tiff) as file:
+        return bool(file.pages.first.photometric == tifffile.PHOTOMETRIC.PALETTE)
 
 
 def _is_indexed(image: Image.Image) -> bool:
@@ -122,6 +165,8 @@ def _load(source: Any, what: str, shape: tuple[int, ...] | None) -> tuple[NDArra
         raise InputError(f"{name} is {sizes[0]} pixels, but the photo is {sizes[1]}.")
     if pixels.ndim == 2:
         return pixels, name, lossy
+    if pixels.shape[2] == 2:  # a TIFF of gray and opacity
+        pixels = pixels[..., [0, 0, 0, 1]]
     if pixels.shape[2] == 4:
         opaque = pixels[..., 3:] > pixels[..., 3].max() / 2
         pixels = pixels[..., :3] * opaque
