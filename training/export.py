@@ -1,5 +1,7 @@
 """Trained networks as ONNX files."""
 
+import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import onnx
@@ -7,13 +9,16 @@ import torch
 from numpy.typing import NDArray
 from onnxruntime import quantization
 
-from datasets import LABELED_SETS, examples
-from napari_av.imaging.field import find_field
 from napari_av.imaging.networks import as_batch
-from napari_av.vessels.maps import vessel_input
+
+# Without VNNI, x86 adds two products of a weight and a byte in 16 bits, where more would saturate.
+_LARGEST_WEIGHT = 64
 
 
-def export(model: torch.nn.Module, file: Path) -> None:
+def export(
+    model: torch.nn.Module, file: Path, constants: Mapping[str, object] | None = None
+) -> None:
+    """Write `model`, with the `constants` that its weights depend on, for tests to check."""
     torch.onnx.export(
         model.cpu().eval(),
         (torch.zeros(1, 3, 64, 64),),
@@ -24,32 +29,37 @@ def export(model: torch.nn.Module, file: Path) -> None:
         dynamo=False,
     )
     graph = onnx.load(file)
-    onnx.helper.set_model_props(graph, {"format": "napari-av network", "version": "1"})
+    properties = {"format": "napari-av network", "version": "2", "constants": json.dumps(constants)}
+    onnx.helper.set_model_props(graph, properties)
     onnx.save(graph, file)
 
 
-class _Photos(quantization.CalibrationDataReader):
-    def __init__(self, data: Path) -> None:
-        self._left = [e for e in examples(data, *LABELED_SETS) if not e.validation][::5]
+class _Images(quantization.CalibrationDataReader):
+    def __init__(self, images: Iterable[NDArray]) -> None:
+        self._inputs = ({"image": as_batch(image)} for image in images)
 
     def get_next(self) -> dict[str, NDArray] | None:
-        if not self._left:
-            return None
-        photo = self._left.pop().photo()
-        return {"image": as_batch(vessel_input(photo, find_field(photo))[0])}
+        return next(self._inputs, None)
 
 
-def quantize(file: Path, data: Path) -> None:
-    """Turn the vessel network, but for its last layer, into 8-bit arithmetic."""
+def quantize(file: Path, images: Iterable[NDArray]) -> None:
+    """Turn a network, but for its last layer, into 8-bit arithmetic that suits `images`."""
     quantization.quantize_static(
         onnx.load(file),
         file,
-        _Photos(data),
+        _Images(images),
         quant_format=quantization.QuantFormat.QOperator,
         op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "AveragePool"],
         nodes_to_exclude=["/head/Conv"],
         activation_type=quantization.QuantType.QUInt8,
         per_channel=True,
-        reduce_range=True,  # full-range weights would overflow on x86 chips without VNNI
-        extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
+        reduce_range=True,
+        extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
     )
+    for tensor in onnx.load(file).graph.initializer:
+        is_weight = tensor.data_type == onnx.TensorProto.INT8
+        if (
+            is_weight
+            and abs(onnx.numpy_helper.to_array(tensor).astype(int)).max() > _LARGEST_WEIGHT
+        ):
+            raise ValueError(f"{tensor.name} would give other answers on chips without VNNI.")

@@ -1,4 +1,4 @@
-"""One seeded, resumable training loop for both networks."""
+"""One seeded, resumable training loop for the networks."""
 
 import copy
 import time
@@ -60,17 +60,20 @@ def fit(
     checkpoint: Path,
     seed: int,
     bfloat16: bool,
+    bias_rate: float = 2e-3,
+    minutes: float = np.inf,
 ) -> nn.Module:
     """Train, resuming from `checkpoint` if it exists, and return the weights' running average.
 
     `batch` gets the step's own generator and the share of training done, so a resumed run sees
-    the same data as an unbroken one.
+    the same data as an unbroken one. If `steps` would take over `minutes`, the clock sets the
+    pace instead, and the weights then depend on the machine's speed.
     """
     model = model.to(DEVICE, memory_format=torch.channels_last).train()
     average = copy.deepcopy(model).eval()
     kernels = [p for name, p in model.named_parameters() if p.ndim == 4 and "head" not in name]
     others = [p for name, p in model.named_parameters() if p.ndim != 4 or "head" in name]
-    optimizers = Muon(kernels, rate, 0.03), torch.optim.AdamW(others, 2e-3, weight_decay=0.0)
+    optimizers = Muon(kernels, rate, 0.03), torch.optim.AdamW(others, bias_rate, weight_decay=0.0)
     parts = {"model": model, "average": average, "muon": optimizers[0], "adam": optimizers[1]}
     done = 0
     if checkpoint.exists():
@@ -80,10 +83,11 @@ def fit(
             part.load_state_dict(saved[name])
     losses, start = [], time.monotonic()
     for step in range(done + 1, steps + 1):
-        share = min(step / _WARMUP, 1, 0.02 + (1 - step / steps) / (1 - _DECAY_FROM))
-        for optimizer, peak in zip(optimizers, (rate, 2e-3), strict=True):
+        progress = min(max(step / steps, (time.monotonic() - start) / (60 * minutes)), 1)
+        share = min(step / _WARMUP, 1, 0.02 + (1 - progress) / (1 - _DECAY_FROM))
+        for optimizer, peak in zip(optimizers, (rate, bias_rate), strict=True):
             optimizer.param_groups[0]["lr"] = peak * share
-        images, *targets = map(to_tensor, batch(np.random.default_rng([seed, step]), step / steps))
+        images, *targets = map(to_tensor, batch(np.random.default_rng([seed, step]), progress))
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=bfloat16):
             output = model(images)
         value = loss(output.float(), *targets)
@@ -95,14 +99,16 @@ def fit(
         losses.append(value.item())
         if step % 5 == 0:
             _follow(average, model, max(0.02, min(1, 40 / step)))
-        if step % 100 == 0 or step == steps:
+        if step % 100 == 0 or progress == 1:
             partial = checkpoint.with_suffix(".partial")
             torch.save({"step": step} | {k: v.state_dict() for k, v in parts.items()}, partial)
             partial.replace(checkpoint)
             with torch.no_grad():
-                scores = validate(average) if step % 1000 == 0 or step == steps else ""
+                scores = validate(average) if step % 1000 == 0 or progress == 1 else ""
             elapsed = time.monotonic() - start
             print(f"{step} {elapsed:.0f}s loss {np.mean(losses[-100:]):.4f} {scores}", flush=True)
+        if progress == 1:
+            break
     return average
 
 

@@ -4,70 +4,80 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
+import onnxruntime
 from numpy.typing import NDArray
 from scipy.special import expit
-from torch import nn
 
-from augment import burn_red
 from datasets import Example, examples
 from napari_av.imaging.field import find_field
 from napari_av.imaging.illumination import RIM
+from napari_av.imaging.networks import as_batch
 from napari_av.vessels.maps import vessel_input
-from vessel_task import VesselTask, predict
+from vessel_sheets import SHEET_ZOOM, Plane, Sheet, load_sheet, save_sheet
+from vessel_task import VesselTask
 
-_VIEWS = (
-    (1.0, 0, False),
-    (0.75, 1, True),
-    (0.87, 2, True),
-    (1.15, 3, False),
-)  # zoom, turns, mirror
-_EVERY = {"chase": 1, "drishti": 1, "ords": 1, "idrid": 3}
+_VIEWS = ((1.0, 0, False), (0.8, 1, True), (1.15, 2, True))  # zoom, quarter turns, mirror
+_EVERY = {"repeat": 1, "clinic": 3, "chase": 2, "drishti": 3, "ords": 3, "idrid": 12}
 _SHARPENING = 1.5
+_LEAST_VESSEL = 0.04  # of the field: where the teacher sees less, it would teach blindness
 
 
 class StudentTask(VesselTask):
     shares = (
-        *(("drive", 0.21), ("hrf", 0.24), ("gave", 0.19)),
-        *(("chase", 0.05), ("drishti", 0.09), ("ords", 0.15), ("idrid", 0.07)),
+        *(("drive", 0.23), ("hrf", 0.33), ("gave", 0.19), ("repeat", 0.09), ("clinic", 0.04)),
+        *(("chase", 0.03), ("drishti", 0.02), ("ords", 0.04), ("idrid", 0.03)),
     )
-    crops = ((1.0, 3, 384),)
 
-    def __init__(self, data: Path, cache: Path, teacher: nn.Module) -> None:
+    def __init__(self, data: Path, cache: Path, teacher: Path) -> None:
         super().__init__(data, cache)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cv2.getNumThreads()
+        session = onnxruntime.InferenceSession(teacher, options)
         for source, every in _EVERY.items():
             chosen = list(examples(data, source))[::every]
-            self.training[source] = [[_model_labelled(e, teacher, cache)] for e in chosen]
-
-    def _crop(self, rng: np.random.Generator, size: int) -> NDArray:
-        crop = super()._crop(rng, size)
-        if rng.random() < 0.08:
-            crop[..., :3] = burn_red(rng, crop[..., :3])
-        return crop
+            sheets = (_model_labelled(example, session, cache) for example in chosen)
+            self.training[source] = [sheet for sheet in sheets if _shows_enough(sheet)]
 
 
-def _model_labelled(example: Example, teacher: nn.Module, cache: Path) -> NDArray:
+def _shows_enough(sheet: Sheet) -> bool:
+    sample = sheet.planes[::4, ::4] > 127
+    return sample[..., Plane.VESSEL].sum() > _LEAST_VESSEL * sample[..., Plane.INSIDE].sum()
+
+
+def _model_labelled(example: Example, teacher: onnxruntime.InferenceSession, cache: Path) -> Sheet:
     file = cache / f"{example.source}-{example.path.stem}-model-labelled.npy"
     if not file.exists():
         photo = example.photo()
-        image, frame = vessel_input(photo, find_field(photo))
+        image, frame = vessel_input(photo, find_field(photo), SHEET_ZOOM)
         inside = frame.inside(margin=RIM)
-        vessel, artery = np.mean([_view(teacher, image, *view) for view in _VIEWS], axis=0).T
-        vessel, artery = expit(vessel.T) * inside, expit(_SHARPENING * artery.T)
-        if example.source == "chase":
-            vessel = frame.shrink(np.uint8(255) * (example.labels() > 0)) / 255
+        logits = sum(_view(teacher, image, *view) for view in _VIEWS) / len(_VIEWS)
+        vessel, artery, overlap, centerline = cv2.split(logits)
+        vessel, artery = expit(vessel) * inside, expit(_SHARPENING * artery)
+        found = vessel * (vessel > 0.3)
+        overlap = found * expit(overlap)
         # Where the views disagree, the class counts for little.
-        known = vessel * (vessel > 0.3) * (2 * artery - 1) ** 2
-        # The teacher's probabilities already favor centerlines, so these get no weight again.
-        planes = [image, vessel, known * artery, known * (1 - artery), 0 * vessel, inside]
-        np.save(file, np.dstack(planes).astype(np.float16))
-    return np.load(file)
+        alone = (found - overlap) * (2 * artery - 1) ** 2
+        targets = {
+            Plane.INSIDE: inside,
+            Plane.VESSEL: vessel,
+            Plane.ARTERY: alone * artery,
+            Plane.VEIN: alone * (1 - artery),
+            Plane.OVERLAP: overlap,
+            Plane.CENTERLINE: expit(centerline) * inside,
+            Plane.OUTLINE_TRUST: np.ones_like(vessel),
+        }
+        save_sheet(file, image, targets)
+    return load_sheet(file)
 
 
-@torch.no_grad()
-def _view(teacher: nn.Module, image: NDArray, zoom: float, turns: int, mirror: bool) -> NDArray:
-    """The two logits, as seen in a zoomed, turned and mirrored copy."""
-    order = -1 if mirror else 1
-    zoomed = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    logits = predict(teacher, np.rot90(zoomed[::order], turns))
-    return cv2.resize(np.ascontiguousarray(np.rot90(logits, -turns)[::order]), image.shape[1::-1])
+def _view(
+    teacher: onnxruntime.InferenceSession, image: NDArray, zoom: float, turns: int, mirror: bool
+) -> NDArray:
+    """The logits, as seen in a zoomed, turned and mirrored copy."""
+    order, scale = -1 if mirror else 1, zoom / SHEET_ZOOM
+    zoomed = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    seen = np.rot90(zoomed[::order], turns)
+    output = teacher.run(None, {"image": as_batch(seen)})[0][0]
+    logits = np.rot90(output.transpose(1, 2, 0)[: seen.shape[0], : seen.shape[1]], -turns)[::order]
+    size = image.shape[1::-1]
+    return cv2.resize(np.ascontiguousarray(logits), size, interpolation=cv2.INTER_CUBIC)

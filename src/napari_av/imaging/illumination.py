@@ -5,6 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 RIM = 0.004  # of the diameter: the rim's falloff, which must not darken a background estimate
+# Shipped weights depend on these: see `networks.INPUT_CONSTANTS`.
+CONTRAST_LIMIT = 6
+DARK_SHARE, DARK_LEVEL = 0.1, 0.5  # an offset: this share of the mean brightness, and this level
+LEAST_SPREAD = 0.004
 
 
 def gaussian_background(image: NDArray, inside: NDArray[np.bool_], sigma: float) -> NDArray:
@@ -36,9 +40,9 @@ def log_contrast(image: NDArray, inside: NDArray[np.bool_], sigma: float) -> NDA
     image = image.astype(np.float32)
     sample = np.s_[::4, ::4]
     # The offset keeps the noise of a nearly black channel from dominating.
-    image += 0.1 * image[sample][inside[sample]].mean() + 0.5
+    image += DARK_SHARE * image[sample][inside[sample]].mean() + DARK_LEVEL
     background = gaussian_background(image, inside, sigma)
-    contrast = np.log(image / np.maximum(background, 0.5))
+    contrast = np.log(image / np.maximum(background, DARK_LEVEL))
     spread = np.abs(contrast[sample][inside[sample], 1]).mean()
-    contrast *= (inside / np.float32(2 * spread + 0.004))[..., None]
-    return np.clip(contrast, -6, 6, out=contrast)
+    contrast *= (inside / np.float32(2 * spread + LEAST_SPREAD))[..., None]
+    return np.clip(contrast, -CONTRAST_LIMIT, CONTRAST_LIMIT, out=contrast)

@@ -1,5 +1,6 @@
 """Running the shipped networks with ONNX Runtime."""
 
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.imaging import illumination
 from napari_av.imaging.frame import Frame
 from napari_av.imaging.illumination import RIM, log_contrast
 
 MODELS = Path(__file__).parents[1] / "models"
+INPUT_CONSTANTS = {
+    "rim": RIM,
+    "contrast_limit": illumination.CONTRAST_LIMIT,
+    "dark_share": illumination.DARK_SHARE,
+    "dark_level": illumination.DARK_LEVEL,
+    "least_spread": illumination.LEAST_SPREAD,
+}
+"""What `contrast_input` depends on. To change one of them, train its networks again."""
 _COARSEST_STRIDE = 32
 
 
@@ -24,6 +34,12 @@ def contrast_input(photo: NDArray[np.uint8], frame: Frame, sigma: float) -> NDAr
 def run_network(name: str, image: NDArray) -> NDArray[np.float32]:
     """Run a shipped network on one (row, column, 3) image. The output is padded, channels first."""
     return _session(name, cv2.getNumThreads()).run(None, {"image": as_batch(image)})[0][0]
+
+
+def trained_with(name: str) -> dict[str, object]:
+    """The constants that a shipped network was trained with, as its file records them."""
+    properties = _session(name, cv2.getNumThreads()).get_modelmeta().custom_metadata_map
+    return dict(json.loads(properties["constants"]))
 
 
 def as_batch(image: NDArray) -> NDArray:

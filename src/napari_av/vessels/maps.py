@@ -9,14 +9,23 @@ from scipy.special import expit, logit
 
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.frame import Frame
-from napari_av.imaging.networks import contrast_input, run_network
+from napari_av.imaging.networks import INPUT_CONSTANTS, contrast_input, run_network
 from napari_av.imaging.sketch import Sketch
 
 VESSEL_DIAMETER = 896
 VESSEL_SIGMA = 1 / 30
+VESSEL_MAX_ZOOM = 1216 / VESSEL_DIAMETER
+VESSEL_OUTPUTS = ("vessel", "artery", "overlap", "centerline")
+VESSEL_CONSTANTS = INPUT_CONSTANTS | {
+    "diameter": VESSEL_DIAMETER,
+    "sigma": VESSEL_SIGMA,
+    "max_zoom": VESSEL_MAX_ZOOM,
+    "outputs": list(VESSEL_OUTPUTS),
+}
+"""What the shipped weights depend on. Training records it in `vessels.onnx`."""
 _LEVELS_PER_LOGIT = 12
 _RIM_BAND = 0.012  # of the field
-_ZOOM_FROM, _MAX_ZOOM = 1400, 1216 / VESSEL_DIAMETER
+_ZOOM_FROM = 1400  # the field's diameter, in the photo's pixels
 SURE_LOGIT = 1.0
 SURE_LEVELS = int(SURE_LOGIT * _LEVELS_PER_LOGIT)
 _LIMIT = 127 / _LEVELS_PER_LOGIT
@@ -76,16 +85,16 @@ def vessel_input(
 
 def network_maps(photo: NDArray[np.uint8], field: FieldOfView) -> VesselMaps:
     # A closer look finds thinner vessels, but in a small photo it only costs context.
-    zoom = float(np.clip(field.diameter / _ZOOM_FROM, 1, _MAX_ZOOM))
+    zoom = float(np.clip(field.diameter / _ZOOM_FROM, 1, VESSEL_MAX_ZOOM))
     image, frame = vessel_input(photo, field, zoom)
     # Averaging with the mirror image is more accurate, and treats left and right eyes alike.
     views = [
         run_network("vessels", image[:, ::order])[:, : len(image), : image.shape[1]][..., ::order]
         for order in (1, -1)
     ]
-    vessel, artery = (views[0] + views[1]) / 2
+    vessel, artery, overlap, _ = (views[0] + views[1]) / 2
     possible = frame.inside() & ~_along_the_rim(vessel > -1, frame)
-    planes = np.where(possible, vessel, -_LIMIT), artery, np.full_like(vessel, -_LIMIT)
+    planes = np.where(possible, vessel, -_LIMIT), artery, overlap
     return VesselMaps(*(LogitMap(plane, frame) for plane in planes))
 
 
