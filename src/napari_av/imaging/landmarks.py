@@ -1,6 +1,8 @@
 """The optic disc and the fovea, and the network that finds them."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,9 @@ from napari_av.imaging.sketch import Sketch
 LANDMARK_DIAMETER = 256
 LANDMARK_SIGMA = 1 / 8
 LANDMARK_STRIDE = 8
+Eye = Literal["left", "right"]
+_USUAL_AXIS = {"left": math.radians(7), "right": math.radians(173)}  # the fovea lies a little lower
+_SAME_DISC = 2  # radii that a grader may move a disc before its surroundings no longer apply
 
 
 @dataclass(frozen=True)
@@ -28,17 +33,43 @@ class Disc:
 
 @dataclass(frozen=True)
 class Landmarks:
-    """What is not in view is None."""
+    """What is not in view, or cannot be told, is None.
+
+    A disc and a fovea given without an axis imply the axis, and the eye unless that is given.
+    """
 
     disc: Disc | None = None
     fovea: tuple[float, float] | None = None
+    eye: Eye | None = None
+    axis: float | None = None  # from the disc toward the fovea: atan2(dy, dx), with y down
+    fundus: float | None = None  # the network's probability that the picture is of a fundus
 
-    @property
-    def eye(self) -> str | None:
-        """In an upright photo, a right eye has its disc to the right of its fovea."""
-        if not (self.disc and self.fovea) or abs(self.disc.x - self.fovea[0]) < self.disc.diameter:
-            return None
-        return "right" if self.disc.x > self.fovea[0] else "left"
+    def __post_init__(self) -> None:
+        if self.axis is not None or not (self.disc and self.fovea):
+            return
+        dx, dy = self.fovea[0] - self.disc.x, self.fovea[1] - self.disc.y
+        object.__setattr__(self, "axis", math.atan2(dy, dx))
+        if self.eye is None and abs(dx) >= self.disc.diameter:
+            # In an upright photo, a right eye has its disc to the right of its fovea.
+            object.__setattr__(self, "eye", "right" if dx < 0 else "left")
+
+    def corrected(
+        self,
+        disc: Disc | None = None,
+        fovea: tuple[float, float] | None = None,
+        eye: Eye | None = None,
+    ) -> "Landmarks":
+        """With what a grader gave in place of what was found, and the rest made to agree."""
+        disc = disc or self.disc
+        if fovea or (self.fovea and disc != self.disc):
+            return replace(self, disc=disc, fovea=fovea or self.fovea, eye=eye, axis=None)
+        found = replace(self, disc=disc)
+        if disc and self.disc and self.disc.radii(np.array([disc.x, disc.y])) > _SAME_DISC:
+            found = replace(found, eye=None, axis=None)
+        if eye is None or eye == found.eye:
+            return found
+        # A fovea in view shows the axis, also in a photo that is mirrored or upside down.
+        return replace(found, eye=eye, axis=found.axis if found.fovea else _USUAL_AXIS[eye])
 
     def origin(self, field: FieldOfView) -> tuple[float, float]:
         """Where vessels are taken to come from: the disc, or lacking one the field's center."""

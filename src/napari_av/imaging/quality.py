@@ -37,6 +37,9 @@ class Quality:
     focus: float
     exposure: float
     vessels: float
+    faults: tuple[str, ...] | None = None  # None in format 1, which had the scores only
+    sentence: str = ""  # why values may be missing; empty if the photo has no fault
+    measurable: bool = True
 
     @property
     def score(self) -> float:
@@ -44,6 +47,8 @@ class Quality:
 
     @property
     def causes(self) -> list[str]:
+        if self.faults is not None:
+            return list(self.faults)
         parts = {"blur": self.focus, "exposure": self.exposure, "few vessels found": self.vessels}
         return [cause for cause, value in parts.items() if value < POOR]
 
