@@ -1,17 +1,16 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from skimage.morphology import skeletonize
 from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
 
-from napari_av import InputError, Settings
-from napari_av.anatomy.corrections import Relabel
+from napari_av import Settings
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.classify.model_files import save_model
-from napari_av.pipeline import Pipeline
 from napari_av.workflows import evaluation
 from napari_av.workflows.datasets import read_dataset
 from napari_av.workflows.reference import centerline_truth
-from napari_av.workflows.teaching import teach
 from napari_av.workflows.training import collect_samples, fit
 
 
@@ -61,31 +60,9 @@ def test_the_error_map():
     assert evaluation.error_map(labels, reference).tolist() == [1, 2, evaluation.WRONG, 0, 0, 0]
 
 
-@pytest.fixture(scope="module")
-def pipelines(photo):
-    return [Pipeline(view) for view in (photo, photo[::-1])]
-
-
-def test_teaching_learns_a_camera_on_which_the_network_errs(pipelines, tmp_path):
-    lessons = []
-    for pipeline in pipelines:
-        first = pipeline.run(Settings())
-        swapped = tuple(
-            Relabel.of(first.graph, np.flatnonzero(first.decision.classes == old), new)
-            for old, new in ((ARTERY, VEIN), (VEIN, ARTERY))
-        )
-        lessons.append((pipeline.run(Settings(), swapped), pipeline.photo))
-    teaching = teach([lambda lesson=lesson: lesson for lesson in lessons], Settings())
-    assert teaching.summary.startswith("A gain of")
-    assert teaching.current < 10 < 90 < teaching.taught
-    wanted = lessons[0][0].labels
-    assert (
-        np.mean((labeled_with(teaching.model, pipelines[0], tmp_path) == wanted)[wanted > 0]) > 0.9
-    )
-
-
-def test_teaching_says_when_there_is_no_gain(pipelines):
-    lessons = [lambda p=p: (p.run(Settings()), p.photo) for p in pipelines]
-    assert teach(lessons, Settings()).summary.startswith("No gain")
-    with pytest.raises(InputError, match="at least two"):
-        teach(lessons[:1], Settings())
+def test_a_model_taught_with_0_1_0_still_labels(pipeline, result):
+    model = Path(__file__).parents[1] / "stored/format-1/user-data/models/taught.npz"
+    taught = pipeline.run(Settings(classifier={"model": model}))
+    both = (taught.labels > 0) & (result.labels > 0)
+    assert taught.provenance.method == "taught"
+    assert np.mean((taught.labels == result.labels)[both]) > 0.9
