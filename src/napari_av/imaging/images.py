@@ -22,7 +22,8 @@ _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 # Our own limit stands in for Pillow's warning, which begins a little below it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+# Our own messages stand in for OpenCV's too. Version 4 has this switch at its root.
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)
 
 
 def is_hidden(name: str) -> bool:
