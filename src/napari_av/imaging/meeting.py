@@ -13,6 +13,7 @@ _MOST_POINTS = 1000
 _SMALLEST_DISC = 1 / 16  # of that box: a smaller ring would slip through the grid
 _CLEAR = 0.62  # share of a ring's vessels that run outward where they clearly meet
 _CLEAR_SECTORS = 5
+_ONE_LINE = 0.6  # alignment of the directions above which they are one passing vessel's
 _ENOUGH = 0.45  # of the best place's score
 
 
@@ -62,4 +63,6 @@ def _meeting_scores(
     share = sums.sum(axis=1) / np.maximum(np.bincount(place, weight, len(places)), 1e-9)
     sectors = np.count_nonzero(sums > 0.1 * sums.max(axis=1, keepdims=True), axis=1)
     scores = np.sqrt(sums).sum(axis=1) ** 2 * share**2
-    return scores, (share > _CLEAR) & (sectors >= _CLEAR_SECTORS)
+    doubled_angles = np.exp(4j * np.pi * np.arange(_SECTORS) / _SECTORS)
+    is_spread = np.abs(np.sqrt(sums) @ doubled_angles) < _ONE_LINE * np.sqrt(sums).sum(axis=1)
+    return scores, (share > _CLEAR) & (sectors >= _CLEAR_SECTORS) & is_spread
