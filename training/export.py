@@ -16,12 +16,15 @@ _LARGEST_WEIGHT = 64
 
 
 def export(
-    model: torch.nn.Module, file: Path, constants: Mapping[str, object] | None = None
+    model: torch.nn.Module,
+    file: Path,
+    constants: Mapping[str, object] | None = None,
+    channels: int = 3,
 ) -> None:
     """Write `model`, with the `constants` that its weights depend on, for tests to check."""
     torch.onnx.export(
         model.cpu().eval(),
-        (torch.zeros(1, 3, 64, 64),),
+        (torch.zeros(1, channels, 64, 64),),
         file,
         input_names=["image"],
         output_names=["output"],
