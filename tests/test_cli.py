@@ -1,14 +1,15 @@
+import io
+from importlib.metadata import version
+
 import pandas as pd
 import pytest
 from PIL import Image
 
 import drawn
 from napari_av import Settings, load
-from napari_av.anatomy.corrections import flip
 from napari_av.classify.model_files import load_model
 from napari_av.cli import main
-from napari_av.pipeline import Pipeline
-from napari_av.workflows.session import Session
+from studies import grade, table, write_photo
 
 
 @pytest.fixture
@@ -55,21 +56,38 @@ def test_train_then_evaluate(run, dataset, tmp_path):
     assert 75 < accuracy.low <= accuracy.value <= accuracy.high
 
 
-def test_a_corrected_study_teaches_and_trains(run, dataset, tmp_path):
-    run("classify", dataset / "images", "--out", "study")
-    assert (
-        "neither images/ and av/" in run("train", "study", "--method", "roi-mlp", "--out", "m")[1]
-    )
+def test_a_corrected_study_trains(run, tmp_path):
+    for number in range(2):
+        write_photo(tmp_path / "photos" / f"{number}.png", number)
+    run("classify", "photos", "--out", "study")
+    train = "train", "study", "--method", "profile-mlp", "--out", "m"
+    assert "neither images/ and av/" in run(*train)[1]
     for name in "01":
-        stored = load(tmp_path / "study" / name)
-        session = Session(Pipeline.resume(stored, stored.source.path), tmp_path / "study" / name)
-        session.correct(flip(stored, 7))
-        session.save(session.pipeline.run(stored.settings, session.corrections))
-    assert "cross-validated over 2 photos" in run("teach", "study", "--out", "taught")[1]
-    assert (
-        run("classify", dataset / "images" / "2.png", "--model", "taught", "--out", "new")[0] == 0
-    )
-    assert "on 2 photos" in run("train", "study", "--method", "profile-mlp", "--out", "m")[1]
+        grade(tmp_path / "study" / name, correct=True, accept=False)
+    assert "on 2 photos" in run(*train)[1]
+
+
+def test_version(run):
+    assert run("--version") == (0, f"napari-av {version('napari-av')}\n")
+
+
+def test_a_second_run_keeps_the_options_and_says_what_it_will_redo(run, tmp_path):
+    write_photo(tmp_path / "a" / "eye.png", 0)
+    (tmp_path / "low.toml").write_text("[vessels]\nthreshold = 0.3")
+    run("classify", "a", "--out", "s", "--microns-per-pixel", 27)
+    assert "1 up to date" in run("classify", "a", "--out", "s")[1]
+    assert "1 to be redone" in run("classify", "a", "--out", "s", "--settings", "low.toml")[1]
+    assert table(tmp_path / "s")["eye"]["microns_per_pixel"] == "27"
+
+
+def test_a_console_that_cannot_show_a_name_gets_no_error(tmp_path, monkeypatch):
+    photo = write_photo(tmp_path / "\u773c\u5e95.png", 0)
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", console)
+    monkeypatch.setattr("sys.argv", ["napari-av", "classify", str(photo), "--out", f"{tmp_path}/s"])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert console.buffer.getvalue().startswith(rb"\u773c\u5e95: AVR 0.")
 
 
 @pytest.mark.parametrize(

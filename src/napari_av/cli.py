@@ -1,17 +1,15 @@
 """The `napari-av` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
+from napari_av.base.console import allow_any_name, progress_bar, tell
 from napari_av.base.errors import InputError, describe_os_error
 from napari_av.base.names import Kernel, Method, PaperMethod, Selection
-from napari_av.base.progress import Progress
 
 if TYPE_CHECKING:
     from napari_av.settings import Settings
@@ -27,7 +25,7 @@ StudyOption = Annotated[Path, Option(metavar="STUDY", help="The folder for the r
 MethodOption = Annotated[
     Method | None, Option(help="What tells arteries from veins. [default: network]")
 ]
-ModelOption = Annotated[Path | None, Option(metavar="FILE", help="A model from train or teach.")]
+ModelOption = Annotated[Path | None, Option(metavar="FILE", help="A model from train.")]
 SettingsOption = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
 ScaleOption = Annotated[
     float | None, Option(metavar="X", help="The size of a pixel on the retina.")
@@ -35,12 +33,41 @@ ScaleOption = Annotated[
 ModelOutOption = Annotated[Path, Option(metavar="FILE", help="Where to write the model.")]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"napari-av {version('napari-av')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
-def view(path: Annotated[Path | None, Argument(metavar="[PHOTO | RESULT | STUDY]")] = None) -> None:
+def view(
+    path: Annotated[Path | None, Argument(metavar="[PHOTO | RESULT | STUDY]")] = None,
+    grader: Annotated[
+        str | None, Option(metavar="NAME", help="Who grades. A second name grades on its own.")
+    ] = None,
+    role: Annotated[
+        Literal["first", "second"] | None,
+        Option(help="Share the first grading, or make a second one."),
+    ] = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Grade N photos, chosen at random.")
+    ] = None,
+) -> None:
     """Open napari with the plugin, on a photo, a saved result, or a study to review."""
     from napari_av.gui.launch import view
 
-    view(path)
+    view(path, grader, role, sample)
 
 
 @app.command()
@@ -53,17 +80,35 @@ def classify(
         Path | None, Option(metavar="MASK_OR_FOLDER", help="Your own vessel masks.")
     ] = None,
     settings: SettingsOption = None,
+    manifest: Annotated[
+        Path | None, Option(metavar="FILE", help="Each file's participant, eye, visit and more.")
+    ] = None,
     microns_per_pixel: ScaleOption = None,
+    disc_microns: Annotated[
+        float | None, Option(metavar="1800", help="Take each camera's scale from its mean disc.")
+    ] = None,
+    reset: Annotated[
+        bool, Option("--reset", help="Forget the options that the study remembers.")
+    ] = False,
     workers: Annotated[int | None, Option(min=1, metavar="N", help="Photos at a time.")] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A dask cluster to run on.")
     ] = None,
 ) -> None:
-    """Label and measure photos. Run it again to finish or update a study."""
+    """Label and measure photos. A study remembers its options: run it again to finish it."""
     if workers and scheduler:
         raise InputError("Give --workers or --scheduler, not both.")
-    chosen = _settings(settings, method, model, microns_per_pixel)
-    _run_study(photos, out, chosen, vessels=vessels, workers=workers, scheduler=scheduler)
+    _run_study(
+        photos,
+        out,
+        _settings(settings, method, model, microns_per_pixel),
+        vessels=vessels,
+        manifest=manifest,
+        disc_microns=disc_microns,
+        reset=reset,
+        workers=workers,
+        scheduler=scheduler,
+    )
 
 
 @app.command()
@@ -103,7 +148,7 @@ def train(
 
     _check_file_name(out)
     photos = [photo for dataset in datasets for photo in read_dataset(dataset)]
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         model = train(
             photos,
             method,
@@ -115,19 +160,6 @@ def train(
         )
     save_model(model, out)
     print(f"Trained {method} on {len(photos)} photos. Use it with --model {out}")
-
-
-@app.command()
-def teach(study: Annotated[Path, Argument(metavar="STUDY")], out: ModelOutOption) -> None:
-    """Adapt the network to your camera, from a study's corrected and accepted results."""
-    from napari_av.classify.model_files import save_model
-    from napari_av.workflows.teaching import reviewed_in, teach
-
-    _check_file_name(out)
-    with _progress_bar() as progress:
-        teaching = teach(list(reviewed_in(study).values()), _settings(None), progress)
-    save_model(teaching.model, out)
-    print(f"{teaching.summary} The model is in {out}")
 
 
 @app.command()
@@ -152,7 +184,7 @@ def evaluate(
     if out:
         _check_file_name(out)
     chosen, photos = _settings(settings, method, model), read_dataset(dataset)
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         scores = evaluation.evaluate(
             photos, chosen, reference_vessels=reference_vessels, progress=progress
         )
@@ -189,56 +221,30 @@ def _check_file_name(out: Path) -> None:
 
 
 def _run_study(inputs: list[Path], out: Path, settings: "Settings", **options: Any) -> None:
-    with _progress_bar() as progress:
-        from napari_av.store.study import REPORT, TABLE
+    with progress_bar() as progress:
+        from napari_av.store.layout import REPORT, TABLE
         from napari_av.workflows.batch import run_study
 
         try:
-            outcome = run_study(inputs, out, settings, progress=progress, **options)
+            outcome = run_study(inputs, out, settings, progress=progress, say=tell, **options)
         except KeyboardInterrupt:
-            print("Stopped. The same command finishes the rest.", file=sys.stderr)
+            tell("Stopped. The same command finishes the rest.")
             raise
     for row in outcome.failed:
-        print(f"{row['name']}: {row['reason']}", file=sys.stderr)
+        tell(f"{row['name']}: {row['reason']}")
+    for remark in outcome.remarks:
+        tell(remark)
     if len(outcome.rows) == 1 and not outcome.failed:
         row = outcome.rows[0]
-        print(f"{row['name']}: {row['reason'] or 'AVR ' + format(row['avr'], '.3f')}")
+        verdict = f"AVR {row['avr']:.3f}" if row.get("avr") else row["reason"]
+        print(f"{row['name']}: {verdict}")
     print(f"{outcome.summary} See {out / TABLE} and {out / REPORT}")
     if outcome.failed:
         raise typer.Exit(1)
 
 
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    from rich import progress as bars
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(
-        bars.SpinnerColumn(),
-        *columns,
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as bar:
-        task, tenths = bar.add_task("Starting", total=1), set()
-
-        def show(message: str, done: float) -> None:
-            bar.update(task, description=message, completed=done)
-            # A log file gets a few lines instead of a bar.
-            if bar.disable and 0 < done < 1 and int(10 * done) not in tenths:
-                tenths.add(int(10 * done))
-                print(f"{done:.0%} {message}", file=sys.stderr)
-
-        yield show
-
-
 def main() -> None:
+    allow_any_name()
     try:
         app()
     except InputError as error:

@@ -103,7 +103,7 @@ class Settings(Frozen):
 
     def changed(self, **stages: dict[str, Any]) -> Self:
         """A validated copy with some values replaced: ``changed(labeling={"vote": False})``."""
-        values = self.model_dump()
+        values = self.model_dump(exclude_unset=True)  # a study takes only what was given
         try:
             return self.model_validate(
                 values | {k: values.get(k, {}) | v for k, v in stages.items()}

@@ -1,8 +1,11 @@
 """Writes that leave the old file or the new one, whatever interrupts them."""
 
 import os
+import time
 import uuid
 from pathlib import Path
+
+_RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3)  # seconds
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -13,9 +16,21 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        move(partial, path)
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename over `target`. Windows refuses while anyone reads it, be it a virus scanner."""
+    for pause in _RETRY_PAUSES:
+        try:
+            source.replace(target)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    source.replace(target)

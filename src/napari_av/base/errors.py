@@ -13,6 +13,10 @@ class NewerFormat(InputError):
     """A file is from a later release, so this one must neither read nor replace it."""
 
 
+class Outdated(InputError):
+    """Another window or a run has changed a result since it was opened, so open it again."""
+
+
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Say which of many files a refusal is about."""

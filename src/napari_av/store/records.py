@@ -1,97 +1,101 @@
 """The JSON side of a stored result, which a study reads without touching any array."""
 
 import hashlib
-import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Self
 
-from napari_av.base.atomic import write_atomically
-from napari_av.base.errors import InputError, check_version, reading
+from pydantic import Field
 
-VERSION = 1
-RECORD = "result.json"
-JOURNAL = "pending-corrections.json"
-THUMBNAIL = "thumbnail.jpg"
-FAILURES = "failures.json"  # every study has one
-SET_ASIDE = "set-aside-"
-Record = dict[str, Any]
+from napari_av.anatomy.corrections import Corrections
+from napari_av.base.errors import reading
+from napari_av.imaging.photos import Source
+from napari_av.result import Result
+from napari_av.settings import Settings
+from napari_av.store.documents import FileStatus, Place, Stored, file_status
+from napari_av.store.protocol import Edition
 
+Value = bool | int | float | str | None
+Row = dict[str, Value]
+"""One line of a table, by column. None is an empty cell."""
 
-def is_result(folder: Path) -> bool:
-    return (folder / RECORD).is_file()
-
-
-def read_json(path: Path, what: str) -> Record:
-    with reading(path, what):
-        values: Record = json.loads(path.read_bytes())
-        check_version(values["version"], VERSION, path)
-        return values
+GRADED = ("avr", "crae_px", "crve_px", "avr_temporal", "crae_temporal_px", "crve_temporal_px")
+"""The values that a grader vouches for. They do not depend on the scale."""
+_AUTOMATIC = (*GRADED, "review_priority", "quality", "flags")
 
 
-def write_json(path: Path, values: Record) -> None:
-    write_atomically(path, json.dumps({"version": VERSION} | values, allow_nan=False).encode())
+class Origin(Stored):
+    """The input that a run made a result from."""
+
+    status: FileStatus
+    digest: str
+    mask: str = ""  # a digest of the user's vessel mask, if any
+    disc: tuple[float, float, float] | None = None  # given if the file is a label map
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(status=file_status(path) or (), digest=file_digest(path))
+
+    def is_of(self, path: Path) -> bool:
+        """Whether a file has the same bytes."""
+        status = file_status(path)
+        if not status or status[0] != self.status[0]:
+            return False
+        return status == self.status or (
+            os.access(path, os.R_OK) and file_digest(path) == self.digest
+        )
 
 
-def read_record(folder: Path) -> Record:
-    if not is_result(folder):
-        raise InputError(f"{folder} is not a saved result: it has no {RECORD}.")
-    record = read_json(folder / RECORD, "a saved result")
-    with reading(folder / RECORD, "a saved result"):
-        kinds = {
-            "source": dict,
-            "measurements": dict,
-            "study": dict,
-            "corrections": list,
-            "arrays": str,
-        }
-        if broken := [key for key, kind in kinds.items() if not isinstance(record.get(key), kind)]:
-            raise ValueError(f"its {broken[0]} entry is missing or damaged")
-    return record
+class Stamp(Stored):
+    """What a study notes of a result."""
+
+    revision: str = ""  # new with each save
+    signature: str
+    edition: Edition
+    origin: Origin | None = None
+    masked: bool = False
+    automatic: Row = Field(default_factory=dict)  # the values before any edit
 
 
-def latest_corrections(folder: Path, record: Record) -> list[Any]:
-    """The record's corrections, or newer ones that the viewer had not yet worked into it."""
-    if (folder / JOURNAL).exists():
-        journal = read_json(folder / JOURNAL, "corrections")
-        if journal.get("fingerprint") == record["source"].get("fingerprint"):
-            return list(journal["corrections"])
-    return list(record["corrections"])
+class Record(Stored):
+    version: int
+    source: Source
+    settings: Settings
+    corrections: Corrections
+    measurements: Row
+    calibers: object = None  # for `measure.scale`
+    arrays: str
+    relative_photo: str | None = None
+    study: Stamp
+
+    def photo(self, folder: Path) -> Path | None:
+        """Where the photo is now, or failing that where it was."""
+        if self.source.path is None:
+            return None
+        return Place(absolute=str(self.source.path), relative=self.relative_photo).find(folder)
 
 
-def relative_path(path: Path | None, folder: Path) -> str | None:
-    """The way from a result to its photo, which still holds when both have moved together."""
-    if path is None or path.drive != folder.resolve().drive:
-        return None
-    return Path(os.path.relpath(path, folder.resolve())).as_posix()
+def automatic_values(measurements: Mapping[str, Value]) -> Row:
+    return {column: measurements.get(column) for column in _AUTOMATIC}
 
 
-def photo_path(folder: Path, record: Record) -> Path | None:
-    """Where the photo is now, or failing that where it was."""
-    stored, relative = record["source"].get("path"), record.get("relative_photo")
-    if relative and (beside := Path(os.path.normpath(folder.resolve() / relative))).is_file():
-        return beside
-    return Path(stored) if stored else None
+def signature_of(result: Result) -> str:
+    """A digest of what a grader sees and accepts: the labels, and the values in pixels."""
+    labels = hashlib.sha256(result.labels.data).hexdigest()[:24]
+    return sign(labels, result.measurements)
 
 
-def note_photo(folder: Path, photo: Path, **study: Any) -> None:
-    """Record where a result's photo is now."""
-    record = read_record(folder)
-    changes = {
-        "source": record["source"] | {"path": str(photo)},
-        "relative_photo": relative_path(photo, folder),
-        "study": record["study"] | study,
-    }
-    write_json(folder / RECORD, record | changes)
-
-
-def is_reviewed(record: Record) -> bool:
-    return bool(record["corrections"] or record["study"].get("accepted"))
+def sign(labels_digest: str, measurements: Mapping[str, Value]) -> str:
+    values = [measurements.get(column) for column in GRADED]
+    rounded = [f"{value:.5g}" if isinstance(value, float) else "" for value in values]
+    return hashlib.sha256(" ".join([labels_digest, *rounded]).encode()).hexdigest()[:24]
 
 
 def arrays_name(content: bytes) -> str:
     return f"arrays-{hashlib.sha256(content).hexdigest()[:12]}.npz"
 
 
-def labels_digest(labels: Any) -> str:
-    return hashlib.sha256(labels.data).hexdigest()[:24]
+def file_digest(path: Path) -> str:
+    with reading(path, "a file"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

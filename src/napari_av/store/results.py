@@ -1,94 +1,83 @@
-"""Saving and reopening a result. docs/formats.md describes the folder."""
+"""Saving and reopening a single result. docs/stored.md describes the folder."""
 
-import shutil
-import uuid
 from pathlib import Path
-from typing import Any
 
-from napari_av.base.archive import encode_arrays, read_arrays
-from napari_av.base.atomic import write_atomically
-from napari_av.base.errors import InputError, NewerFormat, reading
-from napari_av.imaging.label_maps import encode_labels
+from napari_av.base.errors import InputError, NewerFormat
 from napari_av.result import Result
-from napari_av.store import records
-from napari_av.store.contents import arrays_of, assemble, describe
-from napari_av.store.csv_files import encode_csv
+from napari_av.store import layout
+from napari_av.store.folder import Encoded, ResultFolder
+from napari_av.store.moves import move_files, set_aside_name
+from napari_av.store.protocol import Edition
+from napari_av.store.records import Record, Row, Stamp, automatic_values
+from napari_av.store.review import Review
+
+
+def load(folder: str | Path) -> Result:
+    """Reopen a saved result. It needs neither the photo nor the model that made it."""
+    return ResultFolder.at(Path(folder)).load()[0]
 
 
 def save_result(
     result: Result,
     folder: Path,
     *,
-    study: dict[str, Any] | None = None,
     thumbnail: bytes | None = None,
-    revises: bool = False,
+    review: Review | None = None,
+    automatic: Row | None = None,
 ) -> None:
-    """Write the record last, so that an interruption leaves the earlier result whole.
-
-    `study` is kept in the record for batch runs and reviews. Unless this result `revises` the
-    corrections in the folder, any that it lacks are first set aside with their result.
-    """
-    record = describe(result)
-    arrays = encode_arrays(arrays_of(result))
-    name = records.arrays_name(arrays)
-    old = None if revises else _set_aside(folder, record)
-    # Saving a study's result again as it is must not cost it its review.
-    unchanged = old is not None and (old["arrays"], old.get("settings")) == (
-        name,
-        record["settings"],
-    )
-    if old and unchanged and study is None:
-        study = old["study"]
-    columns = result.section_columns
-    write_atomically(folder / name, arrays)
-    write_atomically(folder / "av.png", encode_labels(result.labels))
-    write_atomically(
-        folder / "sections.csv",
-        encode_csv(columns, zip(*(c.tolist() for c in columns.values()), strict=True)),
-    )
-    if thumbnail:
-        write_atomically(folder / records.THUMBNAIL, thumbnail)
-    elif not unchanged:
-        (folder / records.THUMBNAIL).unlink(missing_ok=True)
-    record |= {"arrays": name, "relative_photo": records.relative_path(result.source.path, folder)}
-    records.write_json(
-        folder / records.RECORD,
-        record | {"study": study or {}},
-    )
-    for stale in [*folder.glob("arrays-*.npz"), *folder.glob(".*.partial")]:
-        if stale.name != name:
-            stale.unlink(missing_ok=True)
+    """Write a result. Work in the folder that it lacks is first set aside with its result."""
+    write_result(result, ResultFolder.at(folder), thumbnail, review, automatic)
 
 
-def _set_aside(folder: Path, new: records.Record) -> records.Record | None:
-    """Keep a copy of corrections that `new` lacks. Returns the folder's record, if it reads."""
-    if not records.is_result(folder):
-        return None
-    old = None
+def write_result(
+    result: Result,
+    folder: ResultFolder,
+    thumbnail: bytes | None,
+    review: Review | None = None,
+    automatic: Row | None = None,
+) -> None:
+    encoded = Encoded.of(result, thumbnail)
+    if automatic is None:
+        automatic = {} if result.corrections else automatic_values(result.measurements)
+    stamp = Stamp(
+        signature=encoded.signature,
+        edition=Edition.of(result),
+        masked=result.given is not None,
+        automatic=automatic,
+    )
+    review = review or Review(fingerprint=result.source.fingerprint, corrections=result.corrections)
+    with folder.locked():
+        old, earlier = _continued(folder, result)
+        if earlier and earlier.has_work:
+            added = tuple(event for event in review.history if event not in earlier.history)
+            review = earlier.but(
+                corrections=review.corrections,
+                tuned=earlier.tuned | review.tuned,
+                history=earlier.history + added,
+            )
+        if old and old.settings == result.settings:
+            stamp = stamp.but(automatic=automatic or old.study.automatic)
+            if old.study.masked == stamp.masked:
+                stamp = stamp.but(origin=old.study.origin)
+        folder.commit(encoded, stamp, review, result.source.path)
+
+
+def _continued(folder: ResultFolder, result: Result) -> tuple[Record | None, Review | None]:
+    """What the folder holds, if `result` goes on from it. Other work is set aside."""
     try:
-        old = records.read_record(folder)
-        corrections = records.latest_corrections(folder, old)
-        same_photo = old["source"]["fingerprint"] == new["source"]["fingerprint"]
-        keep = corrections and not (
-            same_photo and corrections == new["corrections"][: len(corrections)]
-        )
+        record = folder.record()
+        review = folder.review(record)
     except NewerFormat:
         raise
     except InputError:
-        keep = True  # it may hold corrections that can be rescued by hand
-    if keep:
-        aside = folder / f"{records.SET_ASIDE}{uuid.uuid4().hex[:8]}"
-        aside.mkdir()
-        for file in filter(Path.is_file, folder.iterdir()):
-            shutil.copy2(file, aside)
-    (folder / records.JOURNAL).unlink(missing_ok=True)
-    return old
-
-
-def load(folder: str | Path) -> Result:
-    """Reopen a saved result. It needs neither the photo nor the model that made it."""
-    folder = Path(folder)
-    record = records.read_record(folder)
-    with reading(folder, "a saved result"):
-        arrays = read_arrays(folder / Path(record["arrays"]).name)
-        return assemble(record, arrays, folder, records.photo_path(folder, record))
+        if any(folder.path.glob(layout.ARRAYS)):  # or it is another program's result.json
+            move_files(folder.path, folder.path / set_aside_name())
+        return None, None
+    if review is None:
+        return None, None
+    same_picture = review.fingerprint == result.source.fingerprint
+    if same_picture and review.corrections == result.corrections[: len(review.corrections)]:
+        return record, review
+    if review.has_work or folder.grading.exists():
+        move_files(folder.path, folder.path / set_aside_name())
+    return None, None

@@ -1,127 +1,196 @@
-"""A study's folder: its results, its failures, and the table and report made from them."""
+"""A study's folder: its results, its protocol and graders, and the files published from them."""
 
-import re
-from itertools import chain, count
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-from napari_av.base.atomic import write_atomically
-from napari_av.base.errors import InputError, NewerFormat
-from napari_av.store import records
-from napari_av.store.csv_files import encode_csv
-from napari_av.store.listing import find_results
-from napari_av.store.records import FAILURES
-from napari_av.workflows.report import render_report
-
-TABLE, REPORT = "measurements.csv", "report.html"
-TABLE_VERSION = 1
-# The version stands first, so that the byte-order mark never clings to a column that scripts read.
-_LEADING = (
-    *("format", "name", "status", "reason", "eye", "disc_x", "disc_y", "disc_diameter_px"),
-    *("fovea_x", "fovea_y", "crae_px", "crve_px", "avr", "reviewed", "file"),
-)
-Row = dict[str, Any]
+from napari_av.base.errors import InputError, NewerFormat, describe, reading
+from napari_av.result import Result
+from napari_av.store import layout
+from napari_av.store.documents import file_status, read_json, write_json
+from napari_av.store.entries import Entries, Entry
+from napari_av.store.folder import ResultFolder
+from napari_av.store.locks import holding, result_lock, study_lock
+from napari_av.store.naming import Names, typed_name
+from napari_av.store.own_files import OwnFiles, keep_beside, kept_remark
+from napari_av.store.protocol import Protocol
+from napari_av.store.records import Row
+from napari_av.store.rows import Rows
+from napari_av.store.state import Grader, Role, StudyState, inferred_state
 
 
 class Study:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._read: dict[str, tuple[tuple[int, int], records.Record]] = {}
+        self.folder = folder.resolve()
+        self._entries = Entries(self.folder)
+        self._rows = Rows(self.folder)
+        self._state: tuple[object, StudyState] | None = None
 
-    @classmethod
-    def around(cls, result: Path) -> "Study | None":
+    @staticmethod
+    def shared(folder: Path) -> "Study":
+        """One for the whole process, so that what was read of a large study is read once."""
+        return _shared(folder.resolve())
+
+    @staticmethod
+    def around(result: Path) -> "Study | None":
         """The study that a result's folder is part of."""
-        return next((cls(p) for p in result.resolve().parents if (p / FAILURES).is_file()), None)
+        folder = layout.study_around(result)
+        return _shared(folder) if folder else None
 
-    def records(self) -> tuple[dict[str, records.Record], dict[str, str]]:
-        """The results' records by name, and why the damaged ones cannot be read."""
-        found, damaged = {}, {}
-        for folder in find_results(self.folder) if self.folder.is_dir() else ():
-            name, status = (
-                folder.relative_to(self.folder).as_posix(),
-                (folder / records.RECORD).stat(),
-            )
-            stamp = status.st_mtime_ns, status.st_ino
-            try:
-                if name not in self._read or self._read[name][0] != stamp:
-                    self._read[name] = stamp, records.read_record(folder)
-                found[name] = self._read[name][1]
-            except InputError as error:
-                if any(folder.glob("arrays-*.npz")):  # or it is another program's file
-                    damaged[name] = str(error)
-        return found, damaged
+    def result_folder(self, name: str) -> ResultFolder:
+        path = self.folder / name
+        return ResultFolder(path, result_lock(path, self.folder))
 
-    def failures(self) -> dict[str, dict[str, str]]:
-        """The path and reason of each input that failed, by name."""
-        try:
-            listed = records.read_json(self.folder / FAILURES, "a list of failures")["failures"]
-            return {name: {"path": f["path"], "reason": f["reason"]} for name, f in listed.items()}
-        except NewerFormat:
-            raise
-        except (InputError, LookupError, TypeError, AttributeError):
-            return {}  # the next run finds them again
-
-    def check_folder(self) -> None:
-        """Refuse a folder in which the table or the report would replace a file of the user's."""
-        if self.folder.is_file():
-            raise InputError(f"{self.folder} is a file, but a study needs a folder.")
-        for name, mark in ((TABLE, b"disc_diameter_px"), (REPORT, b"napari-av study")):
-            if (path := self.folder / name).is_file() and mark not in path.read_bytes():
-                raise InputError(f"{path} is not napari-av's, so choose another folder.")
+    def entries(self, *, set_aside: bool = False) -> list[Entry]:
+        return [entry for entry in self._entries.all() if set_aside or not entry.is_set_aside]
 
     def rows(self) -> list[Row]:
-        found, damaged = self.records()
-        rows: dict[str, Row] = {
-            name: {"status": "failed", "reason": why} for name, why in damaged.items()
-        }
-        for name, record in found.items():
-            file = Path(record["source"].get("path") or "").name
-            rows[name] = record["measurements"] | {
-                "status": "ok",
-                "reviewed": records.is_reviewed(record),
-                "file": file,
-            }
-        for name, failure in self.failures().items():
-            rows[name] = {
-                "status": "failed",
-                "reason": failure["reason"],
-                "file": Path(failure["path"]).name,
-            }
-        return [rows[name] | {"format": TABLE_VERSION, "name": name} for name in sorted(rows)]
+        """Those of `measurements.csv`, by name."""
+        return [row for _, row in self.entries_with_rows()]
 
-    def place_for(self, stem: str, fingerprint: str) -> Path:
-        """The folder for one more result: under its stem, unless another photo has that."""
-        stem = re.sub(r'[<>:"/\\|?*]', "_", stem).strip(". ") or "photo"
-        held = self.records()[0]
-        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
-        return self.folder / next(
-            name
-            for name in names
-            if not (self.folder / name).exists()
-            or (name in held and held[name]["source"].get("fingerprint") == fingerprint)
-        )
+    def entries_with_rows(self) -> list[tuple[Entry | None, Row]]:
+        return self._rows.of(self.entries(), self.state)
 
-    def review_order(self) -> list[Row]:
-        return by_urgency(self.rows())
+    def load(self, name: str) -> Result:
+        return self.result_folder(name).load()[0]
 
-    def publish(self, failures: dict[str, dict[str, str]] | None = None) -> list[Row]:
-        """Write the table and the report anew from what the folder holds."""
-        if failures is not None:
-            records.write_json(self.folder / FAILURES, {"failures": failures})
-        rows = self.rows()
-        columns = list(dict.fromkeys([*_LEADING, *(name for row in rows for name in row)]))
-        write_atomically(
-            self.folder / TABLE,
-            encode_csv(columns, ([row.get(c) for c in columns] for row in rows)),
-        )
-        failed = [row for row in rows if row["status"] != "ok"]
-        write_atomically(
-            self.folder / REPORT, render_report(by_urgency(rows), failed).encode(errors="replace")
-        )
-        return rows
+    def fingerprints(self) -> dict[str, str]:
+        return {entry.name: entry.fingerprint for entry in self.entries() if entry.fingerprint}
+
+    def manifest_order(self) -> list[str]:
+        """The names of the photos that the manifest lists, in the order of its rows."""
+        return list(self.state.roster.details) if self.state.roster else []
+
+    def place_for(self, stem: str, fingerprint: str) -> ResultFolder:
+        """The folder that a picture has, or would get as one more result."""
+        entries, stem = self.entries(), typed_name(stem)
+        alike = [entry for entry in entries if entry.fingerprint == fingerprint]
+        if alike:
+            return min(alike, key=lambda entry: Path(entry.name).name != stem).folder
+        taken = Names([*(entry.name for entry in entries), *self.state.failures])
+        return self.result_folder(taken.claim(stem))
+
+    @property
+    def state(self) -> StudyState:
+        path = self.folder / layout.STATE
+        status = file_status(path), file_status(self.folder / layout.FAILURES)
+        if self._state is None or self._state[0] != status or not any(status):
+            state = self._read_state() or inferred_state(self.folder, self.entries())
+            self._state = status, state
+        return self._state[1]
+
+    def _read_state(self) -> StudyState | None:
+        path = self.folder / layout.STATE
+        try:
+            with reading(path, "a study's state"):
+                return StudyState.model_validate(read_json(path, "a study's state"))
+        except NewerFormat:
+            raise
+        except InputError:
+            return None
+
+    @property
+    def protocol(self) -> Protocol | None:
+        return self.state.protocol
+
+    def update(self, change: Callable[[StudyState], StudyState]) -> list[str]:
+        """Change the state, which also makes the folder a study. Returns what to tell the user."""
+        path, remarks = self.folder / layout.STATE, []
+        with holding(study_lock(self.folder, "state")):
+            state = change(self.state)
+            if path.exists() and self._read_state() is None:
+                remarks.append(
+                    f"{layout.STATE} was damaged, and is kept as {keep_beside(path).name}."
+                    " The settings are taken from the results; give the manifest again."
+                )
+            is_first = not path.exists()
+            write_json(path, state.as_json())
+            if is_first and self._is_of_format_1():
+                (self.folder / layout.FAILURES).unlink()
+        return remarks
+
+    def _is_of_format_1(self) -> bool:
+        try:
+            values = read_json(self.folder / layout.FAILURES, "a list of failures")
+        except InputError:
+            return False
+        return values.keys() == {"version", "failures"}
+
+    def graders(self) -> list[str]:
+        return [grader.name for grader in self.state.graders]
+
+    def enroll(self, name: str, role: Role | None = None, sample: int | None = None) -> Grader:
+        """Note a grader. The first name is the first grader's, and any other a second one's."""
+
+        def enrolled(state: StudyState) -> StudyState:
+            known = state.grader(name)
+            if known is None:
+                has_first = any(grader.role == "first" for grader in state.graders)
+                known = Grader(name=name, role="second" if has_first else "first")
+            grader = known.but(role=role or known.role, sample=sample or known.sample)
+            others = (other for other in state.graders if other.name != grader.name)
+            return state.but(graders=(*others, grader))
+
+        self.update(enrolled)
+        grader = self.state.grader(name)
+        assert grader is not None
+        return grader
+
+    def check_writable(self) -> None:
+        """Refuse, before any work is done, a study whose tables could not be written."""
+        if self.folder.is_file():
+            raise InputError(f"{self.folder} is a file, but a study needs a folder.")
+        nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(
+                f"{self.folder} cannot be written: choose a folder that you may write."
+            )
+        for name in layout.PUBLISHED:
+            with self._replacing(name):
+                if (self.folder / name).exists():
+                    (self.folder / name).open("r+b").close()
+
+    def write_file(self, name: str, content: bytes) -> list[str]:
+        with self.publishing():
+            return self.write_published({name: content})
+
+    def publishing(self) -> AbstractContextManager[None]:
+        """Held from reading the results to writing the tables, so that the newest is last."""
+        return holding(study_lock(self.folder, "tables"))
+
+    def write_published(self, contents: Mapping[str, bytes]) -> list[str]:
+        """Write all that can be written, while `publishing`. Returns what to tell the user."""
+        files, remarks, refusals = OwnFiles(self.folder), [], []
+        for name, content in contents.items():
+            try:
+                with self._replacing(name):
+                    kept = files.write({name: content})
+            except InputError as error:
+                refusals.append(error)
+            else:
+                remarks += [kept_remark(path, self.folder) for path in kept]
+        if refusals:
+            raise InputError(" ".join([*remarks, str(refusals[0])]))
+        return remarks
+
+    def withdraw(self, name: str) -> bool:
+        """Delete a published file that no longer holds, unless the user has changed it."""
+        with self.publishing(), self._replacing(name):
+            return OwnFiles(self.folder).remove(name)
+
+    @contextmanager
+    def _replacing(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError as error:
+            raise InputError(
+                f"{self.folder / name} cannot be replaced ({describe(error)}): close it in Excel"
+                " or wherever it is open, and run classify again. No result is lost."
+            ) from error
 
 
-def by_urgency(rows: list[Row]) -> list[Row]:
-    """The measured photos: those not yet reviewed first, and among them the most doubtful."""
-    measured = (row for row in rows if row["status"] == "ok")
-    return sorted(measured, key=lambda row: (row["reviewed"], -(row.get("review_priority") or 0)))
+@lru_cache(maxsize=4)
+def _shared(folder: Path) -> Study:
+    return Study(folder)

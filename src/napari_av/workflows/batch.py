@@ -1,144 +1,225 @@
-"""Running a whole study on dask, on this machine's threads or on a cluster."""
+"""Running a whole study: only what has changed is computed, so a rerun finishes any run."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from napari_av.base.errors import InputError, describe
 from napari_av.base.progress import Progress, silent
-from napari_av.classify.methods import choose_model
 from napari_av.settings import Settings
-from napari_av.store.records import is_reviewed
-from napari_av.store.study import Row, Study
+from napari_av.store import layout
+from napari_av.store.documents import Place
+from napari_av.store.locks import holding, study_lock
+from napari_av.store.naming import stems_for
+from napari_av.store.placement import Placement, place_results
+from napari_av.store.protocol import Protocol
+from napari_av.store.records import Row
+from napari_av.store.rows import flags_of
+from napari_av.store.state import NOT_REACHED, Failure, Roster
+from napari_av.store.study import Study
 from napari_av.workflows.datasets import pair_masks
-from napari_av.workflows.jobs import Job, assign_names, find_inputs, recipe_of
+from napari_av.workflows.executors import on_cluster, on_threads
+from napari_av.workflows.jobs import Done, Job
+from napari_av.workflows.outcome import Outcome, counted, describe_passed_over, some_of
+from napari_av.workflows.planning import Inputs, describe_changes, find_inputs, next_protocol
+from napari_av.workflows.publishing import publish
+from napari_av.workflows.roster import Listing
 
-Finished = Callable[[Job, str | None], None]
-_STOPPED = "The run was stopped before this photo; the same command finishes it."
-_MOST_DEFAULT_WORKERS = 4  # each needs about half a gigabyte
-
-
-@dataclass(frozen=True)
-class Outcome:
-    rows: list[Row]  # of this run's inputs
-    computed: int
-    lapsed: list[str]  # the names whose review was of other labels, or of another picture
-
-    @property
-    def failed(self) -> list[Row]:
-        return [row for row in self.rows if row["status"] != "ok"]
-
-    @property
-    def summary(self) -> str:
-        done, kept = len(self.rows) - len(self.failed), len(self.rows) - self.computed
-        earlier = f" ({kept} of them earlier)" if kept else ""
-        again = f" Changed since their review: {', '.join(self.lapsed)}." if self.lapsed else ""
-        return f"{done} done{earlier}, {len(self.failed)} failed.{again}"
+Disc = tuple[float, float, float]
 
 
 def run_study(
-    inputs: Sequence[str | Path],
+    inputs: Sequence[str | Path] | str | Path,
     out: str | Path,
     settings: Settings | None = None,
     *,
-    vessels: Path | None = None,
-    disc: tuple[float, float, float] | None = None,
+    vessels: str | Path | None = None,
+    disc: Disc | None = None,
+    manifest: str | Path | None = None,
+    disc_microns: float | None = None,
+    reset: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    say: Callable[[str], object] = len,
 ) -> Outcome:
-    """Bring the study in `out` up to date for these photos and folders; label maps if `disc`.
+    """Bring the study in `out` up to date for these photos and folders, as `classify` does.
 
-    Only what has changed is computed, so the same call finishes an interrupted run.
+    The study remembers its settings, masks, manifest and scale, and only what is given changes
+    them; `reset` forgets them first. With `disc`, the inputs are label maps. `say` is told what
+    will be done before any of it is.
     """
-    settings, study = settings or Settings(), Study(Path(out).resolve())
-    choose_model(settings.classifier)  # a bad model is one message, not a failure of every photo
-    if model := settings.classifier.model:
-        settings = settings.changed(classifier={"model": model.resolve()})
-    study.check_folder()
-    wanted = find_inputs([Path(given) for given in inputs], study.folder)
-    masks = pair_masks(vessels, wanted) if vessels else dict.fromkeys(wanted)
-    wanted = {path: wanted[path] for path in masks}
-    recipe = recipe_of(settings, disc)
-    jobs = [
-        Job(name, path, study.folder / name, settings, recipe, masks[path], disc)
-        for path, name in assign_names(wanted, study).items()
-    ]
-    stored, due = study.records()[0], []
-    failures = {name: f for name, f in study.failures().items() if Path(f["path"]).exists()}
-    for job in jobs:
-        if job.is_current(stored.get(job.name)):
-            job.follow(stored[job.name])
-            failures.pop(job.name, None)
-        else:
-            due.append(job)
-    waiting = {job.name for job in due}
+    study = Study.shared(Path(out))
+    study.check_writable()
+    given = [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
+    found = find_inputs(given, study.folder)
+    own_masks = Path(vessels) if vessels else None
 
-    def finished(job: Job, reason: str | None) -> None:
-        failures.pop(job.name, None)
-        if reason:
-            failures[job.name] = {"path": str(job.path), "reason": reason}
-        waiting.remove(job.name)
-        progress(f"{len(due) - len(waiting)} of {len(due)}", 1 - len(waiting) / len(due))
+    def plan() -> _Run:
+        earlier = None if reset else study.protocol
+        protocol = next_protocol(earlier, study.folder, settings, own_masks, disc_microns)
+        roster = None if reset else study.state.roster
+        listing = Listing.read(Path(manifest) if manifest else None, roster, study.folder)
+        return _Run(study, found, protocol, listing, own_masks, disc, progress)
 
-    study.folder.mkdir(parents=True, exist_ok=True)
-    try:
-        progress(f"0 of {len(due)}", 0)
-        if scheduler:
-            _on_cluster(due, scheduler, finished)
-        else:
-            _on_threads(due, workers or min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS), finished)
-    finally:
-        unreached = (job for job in due if job.name in waiting)
-        failures |= {job.name: {"path": str(job.path), "reason": _STOPPED} for job in unreached}
-        rows = study.publish(failures)
-    names = {job.name for job in jobs}
-    rows = [row for row in rows if row["name"] in names]
-    reviewed = {name for name, record in stored.items() if is_reviewed(record)}
-    lapsed = [
-        row["name"] for row in rows if row["name"] in reviewed and row.get("reviewed") is False
-    ]
-    return Outcome(rows, len(due), lapsed)
+    run = plan()  # a mistake is refused before anything is written
+    with holding(study_lock(study.folder, "run"), lambda: progress("Waiting for another run", 0)):
+        if study.state != run.state:
+            run = plan()
+        for sentence in describe_changes(study.protocol, run.protocol, settings):
+            say(sentence)
+        run.arrange()
+        say(run.forecast())
+        try:
+            run.begin()
+            if scheduler:
+                on_cluster(run.due, scheduler, run.finished)
+            else:
+                on_threads(run.due, workers, run.finished)
+        finally:
+            run.end()
+    return run.outcome()
 
 
-def _on_threads(jobs: list[Job], workers: int, finished: Finished) -> None:
-    """Threads suffice, since all heavy stages release the interpreter's lock."""
-    from dask.threaded import get
+class _Run:
+    def __init__(
+        self,
+        study: Study,
+        inputs: Inputs,
+        protocol: Protocol,
+        listing: Listing | None,
+        vessels: Path | None,
+        disc: Disc | None,
+        progress: Progress,
+    ) -> None:
+        self.study, self.state, self.protocol = study, study.state, protocol
+        self._listing, self._disc, self._progress = listing, disc, progress
+        earlier_roots = [root.find(study.folder) for root in self.state.roots]
+        self._roots = {*inputs.roots, *filter(Path.is_dir, earlier_roots)}
+        self._masks = {} if disc else self._pair_masks(inputs, vessels)
+        self._inputs = replace(inputs, photos=list(self._masks)) if self._masks else inputs
+        self._placement = Placement({})
+        self._failures: dict[str, Failure] = {}
+        self._roster: Roster | None = None
+        self._accepted: set[str] = set()
+        self._redone = 0
+        self._finished = 0
+        self._remarks: list[str] = []
+        self.due: list[Job] = []
 
-    by_key = {f"photo-{index}": job for index, job in enumerate(jobs)}
-    graph = {key: (job.run,) for key, job in by_key.items()}
+    def _pair_masks(self, inputs: Inputs, vessels: Path | None) -> dict[Path, list[Path]]:
+        if vessels is None and self.protocol.masks:
+            remembered = self.protocol.masks.find(self.study.folder)
+            vessels = remembered if remembered.is_dir() else None
+        if vessels is None:
+            return {}
+        return pair_masks(vessels, stems_for(inputs.photos, set(inputs.roots)))
 
-    def after(key: str, reason: str | None, *_: object) -> None:
-        finished(by_key[key], reason)
+    def arrange(self) -> None:
+        """Move the results to their photos' names, and find what is to be computed."""
+        study, photos = self.study, self._inputs.photos
+        roots = tuple(Place.of(root, study.folder) for root in sorted(self._roots))
+        self._remarks += study.update(lambda state: state.but(protocol=self.protocol, roots=roots))
+        self._placement = placement = place_results(study, photos, self._roots, self._progress)
+        self._remarks += placement.remarks
+        if self._listing:
+            self._roster, remarks = self._listing.match(placement)
+            self._remarks += remarks
+        entries = {entry.name: entry for entry in study.entries()}
+        self._accepted = {name for name, entry in entries.items() if entry.state == "accepted"}
 
-    # Leaving the pool waits for the photos in hand, also after Ctrl-C.
-    with ThreadPoolExecutor(workers) as pool:
-        get(graph, list(graph), pool=pool, callbacks=[(None, None, None, after, None)])
+        reasons = {f.photo.find(study.folder): f for f in self.state.failures.values()}
+        given = set(photos)
+        for path, name in placement.names.items():
+            entry = entries.get(name)
+            if name in placement.missing:
+                continue
+            job = Job(
+                name,
+                path,
+                study.result_folder(name),
+                study.folder,
+                self.protocol,
+                self._masks.get(path),
+                self._disc,
+            )
+            if path in given and not job.is_current(entry):
+                self.due.append(job)
+                self._redone += entry is not None
+                revision = entry.record.study.revision if entry and entry.record else None
+                place = Place.of(path, study.folder)
+                self._failures[name] = Failure(photo=place, reason=NOT_REACHED, revision=revision)
+            elif path not in given and path in reasons:
+                self._failures[name] = reasons[path]
+            elif entry is None:
+                reason = f"{path.name} has changed, and no run has been given it since."
+                self._failures[name] = Failure(photo=Place.of(path, study.folder), reason=reason)
+
+    def forecast(self) -> str:
+        new, current = len(self.due) - self._redone, len(self._inputs.photos) - len(self.due)
+        parts = [f"{new} new"] * bool(new) + [f"{self._redone} to be redone"] * bool(self._redone)
+        parts += [f"{current} up to date"] * bool(current)
+        accepted = sum(job.name in self._accepted for job in self.due)
+        warning = f" {accepted} of those to be redone are accepted, which may lapse." * bool(
+            accepted
+        )
+        return f"{counted(len(self._inputs.photos), 'photo')}: {', '.join(parts)}.{warning}"
+
+    def begin(self) -> None:
+        """Leave tables that are true also if the run is killed."""
+        self._note_state()
+        if self._placement.renamed and self.study.withdraw(layout.CHANGES):
+            self._remarks.append(f"{layout.CHANGES} had the old names: run compare again.")
+        if self.due and (self.study.folder / layout.TABLE).exists():
+            self._remarks += publish(self.study)
+        self._progress(f"0 of {len(self.due)}", 0)
+
+    def finished(self, job: Job, done: Done) -> None:
+        failure = self._failures.pop(job.name)
+        if done.reason:
+            self._failures[job.name] = failure.but(reason=done.reason)
+        self._remarks += done.remarks
+        self._finished += 1
+        self._progress(f"{self._finished} of {len(self.due)}", self._finished / len(self.due))
+
+    def end(self) -> None:
+        self._note_state()
+        self._remarks += publish(self.study)
+
+    def _note_state(self) -> None:
+        self.study.update(
+            lambda state: state.but(
+                failures=self._failures, missing=self._placement.missing, roster=self._roster
+            )
+        )
+
+    def outcome(self) -> Outcome:
+        everything = self.study.rows()
+        names = {self._placement.names[path] for path in self._inputs.photos}
+        rows = [row for row in everything if row["name"] in names]
+        due = {job.name for job in self.due}
+        lapsed = (str(row["name"]) for row in rows if row.get("review") == "lapsed")
+        return Outcome(
+            rows,
+            computed=len(self.due),
+            earlier=sum(row["status"] == "ok" and row["name"] not in due for row in rows),
+            lapsed=list(lapsed),
+            passed_over=describe_passed_over(self._inputs.other_files, self._inputs.unlisted),
+            remarks=self._remarks + _study_remarks(everything, self._placement),
+        )
 
 
-def _on_cluster(jobs: list[Job], address: str, finished: Finished) -> None:
-    try:
-        from distributed import Client, KilledWorker, as_completed
-    except ImportError:
-        raise InputError(
-            'A scheduler needs dask.distributed: pip install "dask[distributed]".'
-        ) from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No dask scheduler answers at {address}: {describe(error)}.") from error
-    with client:
-        futures = dict(zip(client.map(Job.run, jobs, pure=False), jobs, strict=True))
-        for future in as_completed(futures, loop=client.loop):
-            job = futures[future]
-            try:
-                reason = future.result()
-            except KilledWorker:
-                reason = f"{job.path.name} was in hand each time that a worker died."
-            if not reason and not (job.folder / "av.png").exists():
-                raise InputError(
-                    "The workers do not share this machine's folders, which a study needs."
-                )
-            finished(job, reason)
+def _study_remarks(rows: list[Row], placement: Placement) -> list[str]:
+    def flagged(code: str) -> list[str]:
+        return [str(row["name"]) for row in rows if code in flags_of(row)]
+
+    renamed = [f"{old} to {new}" for old, new in placement.renamed.items()]
+    sentences = {
+        "Renamed, with any corrections": renamed,
+        "Now another picture, so the grading is set aside until the earlier one returns": (
+            placement.set_aside
+        ),
+        "The photo is missing for": flagged("photo_missing"),
+        "Not measured by the study's protocol (see the column departure)": flagged("departs"),
+        "The photo shows the other eye than the manifest says": flagged("eye_conflict"),
+    }
+    return [f"{text}: {some_of(names)}." for text, names in sentences.items() if names]

@@ -1,216 +1,220 @@
-"""One input of a study: its name, whether its result is current, and computing it."""
+"""One input of a study: whether its results are current, and computing those that are not."""
 
 import errno
-import hashlib
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from importlib.metadata import version
-from itertools import chain, count
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from napari_av.anatomy.corrections import Corrections
-from napari_av.base.errors import InputError, describe, reading
-from napari_av.classify.methods import model_digest, model_file
-from napari_av.imaging.images import is_hidden, located
-from napari_av.imaging.networks import MODELS
+from napari_av.base.errors import InputError, NewerFormat, describe
+from napari_av.classify.methods import model_digest
 from napari_av.label_pipeline import measure_labels
 from napari_av.pipeline import Pipeline
+from napari_av.result import Result
 from napari_av.settings import Settings
-from napari_av.store import records
-from napari_av.store.listing import find_photos, stem_name
-from napari_av.store.results import save_result
-from napari_av.store.study import REPORT, TABLE, Study
+from napari_av.store import layout
+from napari_av.store.documents import file_status
+from napari_av.store.entries import Entry
+from napari_av.store.folder import Encoded, ResultFolder
+from napari_av.store.own_files import kept_remark
+from napari_av.store.protocol import Edition, Protocol, differing
+from napari_av.store.reasons import without_paths
+from napari_av.store.records import Origin, Record, Row, Stamp, automatic_values, file_digest
+from napari_av.store.repair import make_ready
+from napari_av.store.review import Review
 from napari_av.workflows.datasets import only
 from napari_av.workflows.thumbnail import encode_thumbnail
 
-
-def find_inputs(inputs: Sequence[Path], out: Path) -> dict[Path, str]:
-    """Each input file once, with the name that it would like: its stem, under its subfolder."""
-    listed = [
-        (located(path), stem_name(path, given if given.is_dir() else given.parent))
-        for given in inputs
-        for path in (find_photos(given, skip=out) if given.is_dir() else [given])
-    ]
-    found = dict(reversed(listed))
-    found = {path: found[path] for path, _ in listed}
-    places = {(stem.casefold(), path.parent) for path, stem in found.items()}
-    if len(places) > len({stem for stem, _ in places}) and len({p.drive for p in found}) == 1:
-        # As in `classify patients/*`, only the folders that were named tell the photos apart.
-        root = Path(os.path.commonpath([path.parent for path in found]))
-        found = {path: stem_name(path, root) for path in found}
-    if not found:
-        raise InputError(f"There are no photos in {', '.join(map(str, inputs))}.")
-    return found
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def assign_names(wanted: dict[Path, str], study: Study) -> dict[Path, str]:
-    """Give every input a name of its own. A file keeps the one that it has in the study."""
-    stored = study.records()[0]
-    holders = {name: Path(failure["path"]) for name, failure in study.failures().items()}
-    holders |= {
-        name: records.photo_path(study.folder / name, r) or Path() for name, r in stored.items()
-    }
-    names = {path: name for name, path in holders.items() if path in wanted}
-    gone = {
-        name: r["study"].get("digest") for name, r in stored.items() if not holders[name].is_file()
-    }
-    for path in (
-        path for path in wanted if gone and path not in names and os.access(path, os.R_OK)
-    ):
-        digest = file_digest(path)
-        alike = [name for name in gone if gone[name] == digest]
-        if alike:  # a photo that was moved or renamed keeps its result
-            names[path] = wanted[path] if wanted[path] in alike else alike[0]
-            holders[names[path]] = path
-            del gone[names[path]]
-    # Case is folded, as Windows and macOS fold it.
-    taken = {name.casefold(): path for name, path in holders.items()}
-    taken |= dict.fromkeys((TABLE, REPORT, records.FAILURES), Path())
-    for path, stem in wanted.items():
-        for name in () if path in names else _candidates(path, stem, taken.get(stem.casefold())):
-            holder = taken.get(name.casefold())
-            if holder is None or (
-                holder not in wanted and _has_moved_to(path, holder, stored.get(name))
-            ):
-                names[path], taken[name.casefold()] = name, path
-                break
-    return {path: names[path] for path in wanted}
-
-
-def _candidates(path: Path, stem: str, holder: Path | None) -> Iterator[str]:
-    # Windows would drop a last dot or space from a folder's name, and a study skips hidden ones.
-    stem = "/".join(f"_{part}" if is_hidden(part) else part for part in stem.split("/")).rstrip(
-        ". "
-    )
-    folders = [part for part in path.parent.parts[1:] if part not in (holder or Path()).parts]
-    mark = folders[-1] if folders else path.suffix[1:]
-    return chain([stem, f"{stem}_{mark}"], (f"{stem}_{number}" for number in count(2)))
-
-
-def _has_moved_to(path: Path, holder: Path, record: records.Record | None) -> bool:
-    if record is None:
-        return holder.name == path.name and not holder.exists()
-    return path.is_file() and record["study"].get("digest") == file_digest(path)
-
-
-def file_digest(path: Path) -> str:
-    with reading(path, "a file"), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
-
-def recipe_of(settings: Settings, disc: tuple[float, float, float] | None) -> str:
-    """A digest of all that a result depends on, other than its own files."""
-    files = [
-        model_file(settings.classifier),
-        *(MODELS / n for n in ("vessels.onnx", "landmarks.onnx", "consistency.json")),
-    ]
-    parts = settings.model_dump_json(exclude={"classifier": {"model"}}), disc, version("napari-av")
-    return hashlib.sha256(
-        repr((parts, [model_digest(file) for file in files])).encode()
-    ).hexdigest()[:32]
+@dataclass(frozen=True)
+class Done:
+    reason: str | None = None  # why it failed, if it did
+    remarks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
     path: Path
-    folder: Path
-    settings: Settings
-    recipe: str
-    masks: list[Path] | None = None  # those that pair with it, if masks were given
+    folder: ResultFolder
+    study: Path
+    protocol: Protocol
+    masks: list[Path] | None = None  # those that pair with it, if a folder of masks is at hand
     disc: tuple[float, float, float] | None = None  # given if the file is a label map
 
-    def is_current(self, record: records.Record | None) -> bool:
-        if record is None or not all(
-            (self.folder / n).is_file() for n in ("av.png", "sections.csv")
-        ):
+    def is_current(self, entry: Entry | None) -> bool:
+        return entry is not None and all(map(self.is_settled, (entry, *entry.seconds)))
+
+    def is_settled(self, entry: Entry) -> bool:
+        """Whether one grader's result is whole, and is what this job would make."""
+        if entry.problem or not (entry.record and entry.review):
             return False
         try:
-            if (
-                records.arrays_name((self.folder / record["arrays"]).read_bytes())
-                != record["arrays"]
-            ):
-                return False
-            stamp = record["study"]
-            same_file = stamp.get("status") == self._status() or stamp.get("digest") == file_digest(
-                self.path
-            )
-            settled = records.latest_corrections(self.folder, record) == record["corrections"]
-            return same_file and settled and stamp.get("recipe") == self._recipe()
-        except (InputError, OSError):
+            return self.fits(entry.record, entry.review) and entry.folder.is_whole(entry.record)
+        except InputError:
             return False
 
-    def follow(self, record: records.Record) -> None:
-        """Note that a current result's photo has been moved, copied or touched."""
-        noted = record["source"].get("path"), record["study"].get("status")
-        if noted != (str(self.path), self._status()):
-            records.note_photo(self.folder, self.path, status=self._status())
+    def fits(self, record: Record, review: Review) -> bool:
+        return (
+            self.has_same_input(record, review)
+            and not review.is_pending(record)
+            and not differing(record.settings, self.settings_for(review))
+        )
 
-    def run(self) -> str | None:
-        """Compute and save the result. Returns why that failed, if it did."""
+    def has_same_input(self, record: Record, review: Review) -> bool:
+        """Whether a result is of this file, this mask, this code and these models."""
+        origin = record.study.origin
+        if record.version == 1 or origin is None or origin.disc != self.disc:
+            return False
+        if self.masks is not None:
+            same_mask = origin.mask == file_digest(self.mask())
+        else:
+            same_mask = self.protocol.masked or not origin.mask
+        same_edition = record.study.edition == self.edition_for(review)
+        return same_mask and same_edition and origin.is_of(self.path)
+
+    def settings_for(self, review: Review) -> Settings:
+        settings = self.protocol.settings
+        return settings.changed(**review.tuned) if review.tuned else settings
+
+    def edition_for(self, review: Review) -> Edition:
+        if "model" not in review.tuned.get("classifier", {}):
+            return self.protocol.edition
+        model = self.settings_for(review).classifier.model
+        return self.protocol.edition.but(model=model_digest(model) if model else "")
+
+    def mask(self) -> Path:
+        if not self.masks:
+            raise InputError(f"{self.path} has no vessel mask of the same stem.")
+        return only(self.masks)
+
+    def run(self) -> Done:
+        """Compute and save. A failure is reported, unless the rest would fail alike."""
+        remarks: list[str] = []
         try:
-            self._compute()
+            _Work(self, remarks).do()
         except Exception as error:
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise  # the rest would fail alike
-            self._withdraw_labels()
-            reason = (
-                str(error)
-                if isinstance(error, InputError)
-                else f"{type(error).__name__}: {describe(error)}."
-            )
-            return reason.replace(str(self.path), self.path.name)
+            if getattr(error, "errno", None) in _DISK_FULL:
+                raise
+            reason = str(error)
+            if not isinstance(error, InputError):
+                reason = f"{type(error).__name__}: {describe(error)}."
+            paths = [self.path, self.folder.path / layout.RECORD, *(self.masks or ())]
+            if model := self.protocol.settings.classifier.model:
+                paths.append(model)
+            return Done(without_paths(reason, paths), remarks)
+        return Done(None, remarks)
+
+
+class _Work:
+    """The first grader's result and then each second grader's, from one reading of the photo."""
+
+    def __init__(self, job: Job, remarks: list[str]) -> None:
+        self._job, self._remarks = job, remarks
+        if Edition.current(job.protocol.settings) != job.protocol.edition:
+            raise InputError("The worker has another version of napari-av or of the model.")
+        self._origin = Origin.of(job.path).but(disc=job.disc)
+        self._automatic: Result | None = None
+        self._pipeline: Pipeline | None = None
+        if job.disc:
+            self._automatic = measure_labels(job.path, job.disc, job.protocol.settings)
+            self._fingerprint = self._automatic.source.fingerprint
+        else:
+            self._pipeline = Pipeline(job.path, self._mask())
+            self._fingerprint = self._pipeline.photo.source.fingerprint
+        if file_status(job.path) != self._origin.status:
+            raise InputError(f"{job.path} changed while it was read; run classify again.")
+
+    def _mask(self) -> object:
+        """A study that was given masks keeps to them, also when their files are out of reach."""
+        job = self._job
+        if job.masks is not None:
+            self._origin = self._origin.but(mask=file_digest(job.mask()))
+            return job.mask()
+        if job.protocol.masked and layout.is_result(job.folder.path):
+            result, record = job.folder.load()
+            if record.study.origin and record.study.origin.mask:
+                self._origin = self._origin.but(mask=record.study.origin.mask)
+                return result.given
         return None
 
-    def _withdraw_labels(self) -> None:
-        """Remove `av.png` if it is of what the file was before."""
-        with suppress(InputError, OSError):
-            if records.read_record(self.folder)["study"].get("digest") != file_digest(self.path):
-                (self.folder / "av.png").unlink()
+    def do(self) -> None:
+        self._update(self._job.folder)
+        for folder in self._job.folder.of_second_graders():
+            self._update(folder)
 
-    def _compute(self) -> None:
-        with reading(self.path, "a file"):
-            stamp: dict[str, object] = {
-                "status": self._status(),
-                "digest": file_digest(self.path),
-                "recipe": self._recipe(),
-            }
-        if self.disc:
-            result, pixels = measure_labels(self.path, self.disc, self.settings), None
-        else:
-            pipeline = Pipeline(self.path, self._mask())
-            corrections, review = self._review_of(pipeline.photo.source.fingerprint)
-            stamp["tuned"] = tuned = review.get("tuned", {})
-            result = pipeline.run(self.settings.changed(**tuned), corrections)
-            pixels, labels = pipeline.photo.pixels, records.labels_digest(result.labels)
-            # Acceptance was of the labels as they were.
-            stamp["accepted"] = labels if review.get("accepted") == labels else None
-        save_result(result, self.folder, study=stamp, thumbnail=encode_thumbnail(result, pixels))
+    def _update(self, folder: ResultFolder) -> None:
+        """A grader may correct the photo meanwhile, and then it is computed once more."""
+        job, computed = self._job, None
+        while True:
+            with folder.locked():
+                record, review = make_ready(folder, self._fingerprint, job.name, self._remarks)
+                if job.is_settled(Entry(job.name, folder, record, review)):
+                    return
+                if computed and computed[0] == (review.corrections, review.tuned):
+                    kept = folder.commit(*computed[1], review, job.path)
+                    self._remarks += [kept_remark(path, job.study) for path in kept]
+                    return
+            made = self._accepted_earlier(folder, review) or self._compute(folder, record, review)
+            computed = (review.corrections, review.tuned), made
 
-    def _review_of(self, fingerprint: str) -> tuple[Corrections, records.Record]:
-        """This picture's corrections, also if they were set aside while another took its place."""
-        aside = self.folder.glob(f"{records.SET_ASIDE}*")
-        for folder in (self.folder, *sorted(aside, key=lambda folder: -folder.stat().st_mtime)):
-            with suppress(ValueError):  # there is none, or saving will set it aside
-                record = records.read_record(folder)
-                if record["source"].get("fingerprint") == fingerprint:
-                    corrections = records.latest_corrections(folder, record)
-                    return TypeAdapter(Corrections).validate_python(corrections), record["study"]
-        return (), {}
+    def _accepted_earlier(
+        self, folder: ResultFolder, review: Review
+    ) -> tuple[Encoded, Stamp] | None:
+        """The very result that was accepted, if the settings have come back to its own."""
+        try:
+            record = folder.accepted.record()
+            if not (record and review.accepts(record.study.signature)):
+                return None
+            if not self._job.fits(record, review):
+                return None
+            return self._encoded(folder.accepted.load()[0], review, record.study.automatic)
+        except NewerFormat:
+            raise
+        except InputError:
+            return None  # computing it anew gives the same, as a rule
 
-    def _mask(self) -> Path | None:
-        if self.masks == []:
-            raise InputError(f"{self.path} has no vessel mask of the same stem.")
-        return only(self.masks) if self.masks else None
+    def _compute(
+        self, folder: ResultFolder, record: Record | None, review: Review
+    ) -> tuple[Encoded, Stamp]:
+        job, settings = self._job, self._job.settings_for(review)
+        if self._pipeline is None:
+            assert self._automatic is not None
+            return self._encoded(self._automatic, review, self._automatic.measurements)
+        if record and self._keeps_its_labels(folder, record, review):
+            resumed = Pipeline.resume(folder.load()[0], self._pipeline.photo)
+            result = resumed.run(settings, review.corrections)
+            return self._encoded(result, review, record.study.automatic)
+        if self._automatic is None:
+            try:
+                self._automatic = self._pipeline.run(job.protocol.settings)
+            except InputError:
+                if not review.corrections:  # a grader's word counts for more than a refusal
+                    raise
+        result = self._automatic
+        if result is None or review.corrections or review.tuned:
+            result = self._pipeline.run(settings, review.corrections)
+        return self._encoded(
+            result, review, self._automatic.measurements if self._automatic else {}
+        )
 
-    def _recipe(self) -> str:
-        mask = self._mask()
-        return self.recipe + (file_digest(mask) if mask else "")
+    def _keeps_its_labels(self, folder: ResultFolder, record: Record, review: Review) -> bool:
+        """A new scale or a grader's last edits need no labeling anew."""
+        changed = differing(record.settings, self._job.settings_for(review))
+        return (
+            changed.keys() <= {"scale.microns_per_pixel"}
+            and bool(record.study.automatic)
+            and self._job.has_same_input(record, review)
+            and folder.is_whole(record)
+        )
 
-    def _status(self) -> list[int]:
-        status = self.path.stat()
-        return [status.st_size, status.st_mtime_ns]
+    def _encoded(self, result: Result, review: Review, automatic: Row) -> tuple[Encoded, Stamp]:
+        pixels = self._pipeline.photo.pixels if self._pipeline else None
+        encoded = Encoded.of(result, encode_thumbnail(result, pixels))
+        return encoded, Stamp(
+            signature=encoded.signature,
+            edition=self._job.edition_for(review),
+            origin=self._origin,
+            masked=result.given is not None and not self._job.disc,
+            automatic=automatic_values(automatic) if automatic else {},
+        )

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from napari_av.store.records import THUMBNAIL
+from napari_av.store.layout import THUMBNAIL
 
 _DISTRIBUTIONS = {
     "avr": "AVR",

@@ -1,0 +1,57 @@
+"""The names in a study's folder, which docs/stored.md describes. It imports nothing heavy."""
+
+import re
+from pathlib import Path
+
+# In a result's folder
+RECORD = "result.json"
+ARRAYS = "arrays-*.npz"
+LABELS = "av.png"
+SECTIONS = "sections.csv"
+THUMBNAIL = "thumbnail.jpg"
+GRADING = "_grading"  # all that people added: the one part that cannot be computed again
+REVIEW = "review.json"
+ACCEPTED = "accepted"
+SECOND_GRADER = "by-"
+
+# In a study's folder
+STATE = "napari-av-study.json"
+TABLE = "measurements.csv"
+VESSELS = "vessels.csv"
+GRADINGS = "gradings.csv"
+COLUMNS = "columns.csv"
+CHANGES = "changes.csv"
+REPORT = "report.html"
+PUBLISHED = (TABLE, VESSELS, GRADINGS, COLUMNS, REPORT)
+LOCKS = ".locks"
+
+# In both
+LEDGER = ".written.json"
+SET_ASIDE = "set-aside-"
+
+# In format 1 only
+PENDING = "pending-corrections.json"
+FAILURES = "failures.json"
+
+_OURS = {RECORD, LABELS, SECTIONS, THUMBNAIL, GRADING, STATE, CHANGES, FAILURES, *PUBLISHED}
+
+
+def is_result(folder: Path) -> bool:
+    return (folder / RECORD).is_file()
+
+
+def is_study(folder: Path) -> bool:
+    return (folder / STATE).is_file() or (folder / FAILURES).is_file()
+
+
+def study_around(result: Path) -> Path | None:
+    return next(filter(is_study, result.resolve().parents), None)
+
+
+def is_set_aside(name: str) -> bool:
+    return re.fullmatch(SET_ASIDE + "[0-9a-f]{8}", name) is not None
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a photo's folder of this name would be taken for something of ours."""
+    return name.casefold() in _OURS or is_set_aside(name.casefold())

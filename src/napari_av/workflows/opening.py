@@ -1,0 +1,87 @@
+"""Opening a saved result, with its photo, for the grader whose it is."""
+
+from pathlib import Path
+
+from napari_av.base.errors import InputError
+from napari_av.imaging.photos import Photo, read_photo
+from napari_av.pipeline import Pipeline
+from napari_av.result import Result
+from napari_av.store import layout
+from napari_av.store.checkout import Checkout
+from napari_av.store.folder import Encoded, ResultFolder
+from napari_av.store.protocol import Edition, Protocol
+from napari_av.store.records import Record, automatic_values
+from napari_av.store.review import Review
+from napari_av.store.study import Study
+from napari_av.workflows.thumbnail import encode_thumbnail
+
+
+def open_folder(path: Path, grader: str) -> tuple[Checkout, Result, Photo | None]:
+    folder, study = ResultFolder.at(path), Study.around(path)
+    if layout.GRADING in folder.path.parts:
+        raise InputError(f"{path} is kept by its study: open the photo's own folder.")
+    name = result_name(folder.path, study)
+    enrolled = study.state.grader(grader) if study else None
+    if study and enrolled and enrolled.role == "second":
+        own = folder.of_second_grader(grader)
+        if not layout.is_result(own.path):
+            _begin_second_grading(folder, own, study.protocol)
+        folder = own
+    result, record = folder.load()
+    return Checkout(folder, record, name), result, _photo_of(result)
+
+
+def result_name(folder: Path, study: Study | None) -> str:
+    return folder.relative_to(study.folder).as_posix() if study else folder.name
+
+
+def find_again(checkout: Checkout, study: Study | None) -> Path:
+    """The folder that has this picture now, or else the one that had it."""
+    path = checkout.folder.path
+    if path.parent.name == layout.GRADING:
+        path = path.parent.parent
+    entries = study.entries() if study else []
+    alike = [e.folder.path for e in entries if e.fingerprint == checkout.review.fingerprint]
+    return path if path in alike or not alike else alike[0]
+
+
+def _photo_of(result: Result) -> Photo | None:
+    """None for a label map, and for a photo that is no longer where it was."""
+    if result.quality is None or result.source.path is None:
+        return None
+    try:
+        photo = read_photo(result.source.path)
+    except InputError:
+        return None
+    return photo if photo.source.fingerprint == result.source.fingerprint else None
+
+
+def _begin_second_grading(
+    first: ResultFolder, own: ResultFolder, protocol: Protocol | None
+) -> None:
+    """Give a second grader the automatic result, with nothing in it of the first one's."""
+    result, record = first.load()
+    review, photo, stamp = first.review(record), None, record.study
+    if record.corrections or (review and review.tuned):
+        photo = _photo_of(result)
+        if photo is None:
+            raise InputError(f"The photo of {first.path.name} is missing, so it cannot be graded.")
+        result = _automatic_result(result, record, photo, protocol)
+        stamp = stamp.but(edition=Edition.of(result), masked=result.given is not None)
+    encoded = Encoded.of(result, encode_thumbnail(result, photo.pixels) if photo else None)
+    stamp = stamp.but(signature=encoded.signature, automatic=automatic_values(result.measurements))
+    with own.locked():
+        present = first.record()
+        if present is None or present.source.fingerprint != record.source.fingerprint:
+            raise InputError(f"{first.path.name} has just been renamed or replaced: open it again.")
+        if not layout.is_result(own.path):
+            begun = own.review(None) or Review(fingerprint=record.source.fingerprint)
+            own.commit(encoded, stamp, begun, record.photo(first.path))
+
+
+def _automatic_result(
+    graded: Result, record: Record, photo: Photo, protocol: Protocol | None
+) -> Result:
+    # A mask that no run gave was the first grader's.
+    mask = graded.given if record.study.origin and record.study.origin.mask else None
+    return Pipeline(photo, mask).run(protocol.settings if protocol else graded.settings)

@@ -1,0 +1,58 @@
+"""What a run tells its user."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from napari_av.store.records import Row
+
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: list[Row]  # of this run's inputs
+    computed: int
+    earlier: int  # done before this run
+    lapsed: list[str]  # the names whose acceptance was of other labels
+    passed_over: str
+    remarks: list[str]
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if row["status"] != "ok"]
+
+    @property
+    def summary(self) -> str:
+        earlier = f" ({self.earlier} of them earlier)" if self.earlier else ""
+        text = f"{len(self.rows) - len(self.failed)} done{earlier}, {len(self.failed)} failed."
+        if self.passed_over:
+            text += f" Passed over: {self.passed_over}."
+        if self.lapsed:
+            text += (
+                f" The acceptance has lapsed for {some_of(self.lapsed)}: review again,"
+                " or go back to the earlier settings."
+            )
+        return text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def describe_passed_over(files: Sequence[Path], folders: Sequence[Path]) -> str:
+    parts = []
+    if files:
+        suffixes = Counter(path.suffix.lower() or "no suffix" for path in files)
+        kinds = some_of([suffix for suffix, _ in suffixes.most_common()])
+        parts.append(f"{counted(len(files), 'other file')} ({kinds})")
+    if folders:
+        names = some_of([folder.name for folder in folders])
+        parts.append(f"{counted(len(folders), 'folder')} that cannot be listed ({names})")
+    return " and ".join(parts)
