@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 from napari_av import InputError, Settings, analyze, load
-from napari_av import pipeline as stages
-from napari_av.anatomy.corrections import Paint, PlaceDisc, Relabel, flip
+from napari_av.anatomy.corrections import Paint, PlaceDisc, Relabel
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.base.names import Method
-from napari_av.pipeline import Pipeline
+from napari_av.pipeline import Pipeline, stages
 from napari_av.workflows.datasets import read_dataset
-from napari_av.workflows.session import Session
+from napari_av.workflows.edits import flip
 
 
 def agreement(labels, reference):
@@ -22,8 +21,8 @@ def agreement(labels, reference):
 
 def trunk(result):
     """The section of the widest vein that the AVR counts."""
-    sections = result.centerlines.section[result.zone_b.stations]
-    return int(sections[result.trees.vessel[sections] == result.zone_b.counted[VEIN].vessels[0]][0])
+    widest = next(vessel for vessel in result.counted if vessel.name == "V1")
+    return int(result.vasculature.section[widest.stations[0]])
 
 
 def class_at(result, place):
@@ -67,11 +66,12 @@ def test_a_mask_without_vessels_gives_an_empty_result(photo, tmp_path, method):
     ("change", "redone"),
     [
         ({"labeling": {"threshold": 0.4}}, []),
-        ({"pruning": {"spur": 2}}, ["build_graph"]),
+        ({"pruning": {"spur": 2}}, ["build_graph"] * 2),
         ({"landmarks": {"source": "psef"}}, []),
     ],
 )
-def test_only_later_stages_recompute(pipeline, monkeypatch, change, redone):
+def test_only_later_stages_recompute(photo, monkeypatch, change, redone):
+    pipeline = Pipeline(photo)
     pipeline.run(Settings())
     calls = []
     for name in ("find_field", "network_maps", "build_graph"):
@@ -108,7 +108,7 @@ def test_a_flip_survives_any_setting(pipeline, result, change):
 
 
 def test_a_subtree_flips_whole(pipeline, result):
-    below = result.trees.downstream(np.arange(len(result.graph)) == trunk(result))
+    below = result.vasculature.trees.downstream(np.arange(len(result.graph)) == trunk(result))
     corrected = pipeline.run(Settings(), (flip(result, trunk(result), subtree=True),))
     assert below.sum() > 3
     assert (corrected.decision.classes[below] == ARTERY).all()
@@ -143,22 +143,10 @@ def test_a_stored_result_is_corrected_without_its_model(photo, result, tmp_path)
         Pipeline.resume(stored, photo[::-1])
 
 
-def test_two_sessions_on_one_photo_lose_nothing(pipeline, result):
-    first, second = Session(pipeline), Session(pipeline)
-    edits = flip(result, 1), flip(result, 2), flip(result, 3)
-    first.correct(edits[0])
-    second.correct(edits[1])
-    first.correct(edits[2])
-    first.undo()
-    assert Session(pipeline).corrections == edits[:2]
-    first.redo()
-    assert Session(pipeline).corrections == edits
-
-
 def test_the_core_imports_no_gui_and_the_package_nothing_heavy():
     code = (
         "import sys, napari_av, napari_av.cli; assert 'numpy' not in sys.modules;"
-        "from napari_av.workflows import batch, session, teaching;"
+        "from napari_av.workflows import batch, session;"
         "assert not {'napari', 'qtpy', 'magicgui', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

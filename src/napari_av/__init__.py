@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 from napari_av.base.errors import InputError
 
 if TYPE_CHECKING:
-    from napari_av.label_pipeline import measure_labels
-    from napari_av.pipeline import analyze
+    from napari_av.pipeline import analyze, measure_labels
     from napari_av.result import Result
     from napari_av.settings import Settings
     from napari_av.store.results import load
@@ -19,7 +18,7 @@ _HOMES = {
     "Settings": "settings",
     "analyze": "pipeline",
     "load": "store.results",
-    "measure_labels": "label_pipeline",
+    "measure_labels": "pipeline",
 }
 
 

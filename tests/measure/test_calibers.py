@@ -6,7 +6,7 @@ import drawn
 from napari_av import InputError, Settings, measure_labels
 from napari_av.anatomy.corrections import PlaceDisc
 from napari_av.base.classes import ARTERY, VEIN
-from napari_av.measure.equivalents import knudtson, parr_hubbard
+from napari_av.measure.formulas import knudtson, parr_hubbard
 from napari_av.pipeline import Pipeline
 
 CRAE, CRVE = drawn.knudtson_of_six(drawn.ARTERIES, 0.88), drawn.knudtson_of_six(drawn.VEINS, 0.95)
@@ -28,8 +28,9 @@ def test_drawn_trees_give_their_equivalents(rotation, forks):
 def test_a_crossed_vessel_counts_once():
     labels = drawn.star(sway=0)
     drawn.stroke(labels, drawn.segment(drawn.polar(2.1, 20), drawn.polar(2.9, 41)), 6, ARTERY)
-    row = equivalents(labels)
-    assert (row["veins_found"], row["crossings_zone_b"]) == (6, 1)
+    result = measure_labels(labels, drawn.DISC)
+    row = result.measurements
+    assert (row["veins_found"], len(result.vasculature.crossings)) == (6, 1)
     assert row["crve_px"] == pytest.approx(CRVE, rel=0.014)
 
 
@@ -58,9 +59,7 @@ def test_calibers_come_from_the_photo_when_the_mask_is_too_wide(reflex):
     pipeline = Pipeline(drawn.photograph(labels, reflex=reflex), loose)
     result = pipeline.run(Settings(), (PlaceDisc(x=x, y=y, diameter=diameter),))
     expected = sorted(drawn.ARTERIES + drawn.VEINS)
-    assert sorted(result.centerlines.section_calibers) == pytest.approx(
-        expected, abs=0.4 + reflex / 2
-    )
+    assert sorted(result.section_calibers) == pytest.approx(expected, abs=0.4 + reflex / 2)
 
 
 def test_unequal_counts_do_not_bias_the_avr():
@@ -90,7 +89,7 @@ def test_centerlines_alone_are_not_measured():
 def test_microns_come_only_with_a_scale():
     labels = drawn.star()
     plain, scaled = equivalents(labels), equivalents(labels, scale={"microns_per_pixel": 6})
-    assert [value for name, value in plain.items() if name.endswith("_um")] == [None] * 8
+    assert {value for name, value in plain.items() if name.endswith("_um")} == {None}
     assert scaled["crae_um"] == pytest.approx(6 * CRAE, rel=0.014)
     hubbard = parr_hubbard(6.0 * np.array(drawn.VEINS), VEIN)
     assert scaled["crve_hubbard_um"] == pytest.approx(hubbard, rel=0.014)

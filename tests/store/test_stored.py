@@ -13,10 +13,11 @@ from skimage.data import retina
 
 import drawn
 from napari_av import InputError, Settings, analyze, load, measure_labels
-from napari_av.anatomy.corrections import Paint, PlaceDisc, flip
+from napari_av.anatomy.corrections import Paint, PlaceDisc
 from napari_av.classify.model_files import load_model, save_model
 from napari_av.imaging.networks import MODELS
 from napari_av.pipeline import Pipeline
+from napari_av.workflows.edits import flip
 
 RELEASED = sorted((Path(__file__).parents[1] / "stored").iterdir())
 settings = st.builds(

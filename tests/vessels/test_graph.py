@@ -9,7 +9,8 @@ import drawn
 from napari_av import InputError, measure_labels
 from napari_av.anatomy.trees import ROOT
 from napari_av.base.classes import ARTERY, VEIN
-from napari_av.vessels.graph import FREE, build_graph
+from napari_av.vessels.graph import FREE
+from napari_av.vessels.skeleton import build_graph
 from napari_av.vessels.thinning import distance_widths, skeleton_points
 
 seeds = st.integers(0, 10_000)
@@ -42,8 +43,8 @@ def test_widths_equal_the_distance_transform(seed):
 @given(seeds)
 def test_any_mask_gives_ordered_sections_and_trees(seed):
     labels = blobs(seed) * (1 + blobs(seed + 1)).astype(np.uint8)
-    result = measure_labels(labels, (30, 30, 10))
-    graph, trees = result.graph, result.trees
+    result = measure_labels(labels, (30, 30, 40))
+    graph, trees = result.graph, result.vasculature.trees
     steps = np.abs(np.diff(graph.points, axis=0)).max(axis=1)
     assert (steps[np.diff(graph.section) == 0] == 1).all()
     assert len(np.unique(graph.points, axis=0)) == len(graph.points)
@@ -86,5 +87,5 @@ def test_a_vessel_is_carried_through_a_crossing_and_over_a_gap():
     result = measure_labels(labels, drawn.DISC)
     along = [result.graph.section_near(*drawn.polar(radii, 30)) for radii in (2, 3.5, 4.7)]
     assert len(set(along)) == 3
-    assert len(set(result.trees.vessel[along])) == 1
+    assert len(set(result.vasculature.section_vessel[along])) == 1
     assert (result.decision.classes[along] == VEIN).all()

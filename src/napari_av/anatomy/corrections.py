@@ -1,26 +1,28 @@
 """A user's edits. They are anchored to the photo's pixels, so they outlive any vessel graph."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from napari_av.base.classes import ARTERY, BACKGROUND, VEIN
-from napari_av.imaging.landmarks import Disc
 from napari_av.settings import Frozen
 from napari_av.vessels.graph import Graph
 
-if TYPE_CHECKING:
-    from napari_av.result import Result
-
-UNSET = 255
-_ANCHOR_SPACING = 0.003  # of the field
+ANCHOR_SPACING = 0.003  # of the field
 Label = Literal[0, 1, 2]
+Stroke = Annotated[tuple[tuple[float, float], ...], Field(min_length=1)]
+"""(x, y) points along a vessel, from the disc outward."""
+Use = Literal["out", "in", "trunk", "branches"]
 
 
-class Relabel(Frozen):
+class Edit(Frozen):
+    grader: str = ""
+    time: datetime | None = None
+
+
+class Relabel(Edit):
     """The vessels under these strokes of (x, y) points are arteries, veins, or (0) no vessels."""
 
     kind: Literal["relabel"] = "relabel"
@@ -32,14 +34,14 @@ class Relabel(Frozen):
         strokes = []
         for section in sections:
             points = graph.points[graph.points_of(section)]
-            count = int(graph.lengths[section] / (_ANCHOR_SPACING * graph.diameter)) + 1
+            count = int(graph.lengths[section] / (ANCHOR_SPACING * graph.diameter)) + 1
             strokes.append(
                 points[((np.arange(count) + 0.5) * len(points) / count).astype(int)].tolist()
             )
         return cls.model_validate({"label": int(label), "strokes": strokes})
 
 
-class Paint(Frozen):
+class Paint(Edit):
     """These runs of pixels, as (row, first column, length), were painted or (0) erased."""
 
     kind: Literal["paint"] = "paint"
@@ -62,102 +64,90 @@ class Paint(Frozen):
         return np.repeat(rows * shape[1] + first - before, lengths) + np.arange(lengths.sum())
 
 
-class PlaceDisc(Frozen):
+class PlaceDisc(Edit):
     kind: Literal["disc"] = "disc"
     x: float
     y: float
     diameter: PositiveFloat
 
 
-Correction = Annotated[Relabel | Paint | PlaceDisc, Field(discriminator="kind")]
+class PlaceFovea(Edit):
+    kind: Literal["fovea"] = "fovea"
+    x: float
+    y: float
+
+
+class SetEye(Edit):
+    kind: Literal["eye"] = "eye"
+    eye: Literal["left", "right"]
+
+
+class Choose(Edit):
+    """The vessel under the stroke stays out, comes in, counts as a trunk, or its branches do."""
+
+    kind: Literal["choose"] = "choose"
+    use: Use
+    stroke: Stroke
+
+
+class Stretch(Edit):
+    """The vessel under the stroke is measured from the stroke's first point to its last."""
+
+    kind: Literal["stretch"] = "stretch"
+    stroke: Stroke
+
+
+class MoveWall(Edit):
+    """Along the stroke, one wall of the vessel under it is at `wall`."""
+
+    kind: Literal["wall"] = "wall"
+    stroke: Stroke
+    wall: Stroke
+
+
+class Drawn(Frozen):
+    """A vessel by its centerline. Its walls are still read from the photo."""
+
+    label: Literal[1, 2]
+    path: Annotated[Stroke, Field(min_length=2)]
+    width: PositiveFloat
+
+
+class DrawVessel(Edit):
+    kind: Literal["draw"] = "draw"
+    vessel: Drawn
+
+
+class Split(Edit):
+    """What lies under `merged` is two vessels side by side."""
+
+    kind: Literal["split"] = "split"
+    merged: Relabel
+    vessels: tuple[Drawn, Drawn]
+
+
+Correction = Annotated[
+    Relabel
+    | Paint
+    | PlaceDisc
+    | PlaceFovea
+    | SetEye
+    | Choose
+    | Stretch
+    | MoveWall
+    | DrawVessel
+    | Split,
+    Field(discriminator="kind"),
+]
 Corrections = tuple[Correction, ...]
+E = TypeVar("E", bound=Edit)
 
 
-def flip(result: "Result", section: int, *, subtree: bool = False) -> Relabel:
-    """Give a section the other class, and with `subtree` all that branches from it too."""
-    chosen = np.arange(len(result.graph)) == section
-    if subtree:
-        chosen |= result.trees.downstream(chosen)
-    label = VEIN if result.decision.classes[section] == ARTERY else ARTERY
-    return Relabel.of(result.graph, np.flatnonzero(chosen), label)
+def of_kind(corrections: Corrections, *kinds: type[E]) -> tuple[E, ...]:
+    return tuple(edit for edit in corrections if isinstance(edit, kinds))
 
 
-def placed_disc(corrections: Corrections) -> Disc | None:
-    discs = [Disc(c.x, c.y, c.diameter) for c in corrections if isinstance(c, PlaceDisc)]
-    return discs[-1] if discs else None
-
-
-def paints(corrections: Corrections) -> tuple[Paint, ...]:
-    return tuple(c for c in corrections if isinstance(c, Paint))
-
-
-@dataclass(frozen=True, eq=False)
-class Constraints:
-    """Corrections as they fall on one graph: labels per section and per point, or UNSET."""
-
-    sections: NDArray[np.uint8]
-    points: NDArray[np.uint8]
-    pixels: list[tuple[NDArray[np.intp], int]]  # painted, and not relabeled since
-
-
-def constrain(graph: Graph, corrections: Corrections) -> Constraints:
-    """Find the sections under each edit. Later edits win."""
-    sections, points = (
-        np.full(count, UNSET, np.uint8) for count in (len(graph), len(graph.points))
-    )
-    relabeled_at = np.full(len(points) + 1, -1)
-    painted = []
-    for time, edit in enumerate(corrections):
-        if isinstance(edit, Paint):
-            painted.append((time, edit.pixels(graph.mask.shape), edit.label))
-            under = (
-                _under_paint(graph, painted[-1][1])
-                if edit.label != BACKGROUND
-                else np.zeros(len(points), bool)
-            )
-        elif isinstance(edit, Relabel) and len(graph):
-            under = _under_strokes(graph, edit)
-            relabeled_at[1:][under] = time
-        else:
-            continue
-        share = np.bincount(graph.section[under], minlength=len(graph)) / np.diff(graph.starts)
-        # A class holds for all of a section, but a removal must not take a true vessel along.
-        whole = share >= (0.5 if edit.label == BACKGROUND or isinstance(edit, Paint) else 1e-9)
-        sections[whole] = edit.label
-        points[under | (share >= 0.5)[graph.section]] = edit.label
-    pixels = [
-        (flat[relabeled_at[graph.owner.ravel()[flat]] < time], int(label))
-        for time, flat, label in painted
-    ]
-    return Constraints(sections, points, pixels)
-
-
-def painted_sections(graph: Graph, corrections: Corrections) -> NDArray[np.bool_]:
-    """The sections whose outline is the brush's."""
-    strokes = [p.pixels(graph.mask.shape) for p in paints(corrections) if p.label != BACKGROUND]
-    under = _under_paint(graph, np.concatenate([np.empty(0, np.intp), *strokes]))
-    return np.bincount(graph.section[under], minlength=len(graph)) > np.diff(graph.starts) / 4
-
-
-def _under_paint(graph: Graph, pixels: NDArray) -> NDArray[np.bool_]:
-    return np.isin(graph.points @ (1, graph.mask.shape[1]), pixels, kind="sort")
-
-
-def _under_strokes(graph: Graph, edit: Relabel) -> NDArray[np.bool_]:
-    under = np.zeros(len(graph.points), bool)
-    spacing = _ANCHOR_SPACING * graph.diameter
-    for stroke in edit.strokes:
-        distance, nearest = graph.point_tree.query(stroke)
-        nearest = nearest[distance <= np.maximum(graph.widths[nearest] / 2, spacing)]
-        for section in np.unique(graph.section[nearest]):
-            hits = nearest[graph.section[nearest] == section]
-            # A stroke's last anchors may stray onto a neighbor, which is not what was meant.
-            if (
-                len(hits) >= min(0.3 * len(stroke), 5)
-                or len(hits) * spacing >= 0.5 * graph.lengths[section]
-            ):
-                run, reach = graph.points_of(section), int(spacing) + 1
-                under[
-                    max(hits.min() - reach, run.start) : min(hits.max() + reach + 1, run.stop)
-                ] = True
-    return under
+def drawn_by(edit: Correction) -> tuple[Drawn, ...]:
+    if isinstance(edit, DrawVessel):
+        return (edit.vessel,)
+    return edit.vessels if isinstance(edit, Split) else ()

@@ -6,13 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from napari_av.anatomy.corrections import UNSET, Constraints
-from napari_av.base.classes import ARTERY, BACKGROUND, VEIN
+from napari_av.base.classes import ARTERY, BACKGROUND, UNCERTAIN, VEIN
 from napari_av.classify import consistency
 from napari_av.classify.evidence import Evidence, vote
 from napari_av.settings import LabelingSettings
-from napari_av.vessels.ends import Ends
+from napari_av.vessels.ends import Ends, section_of
 from napari_av.vessels.graph import Graph
+
+UNSET = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """A user's labels as they fall on one graph: per section and per point, or UNSET."""
+
+    sections: NDArray[np.uint8]
+    points: NDArray[np.uint8]
+    pixels: list[tuple[NDArray[np.intp], int]]  # painted, and not relabeled since
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +51,7 @@ def decide(
     )
     given = constraints.sections
     if joint:
-        links = ends.pairs // 2
+        links = section_of(ends.pairs)
         coupling = calibration["links"] * coupling * (given != BACKGROUND)[links].all(axis=1)
         fixed = (given == ARTERY).astype(int) - (given == VEIN)
         odds = calibration["sharpness"] * consistency.solve(odds, links, coupling, fixed)
@@ -56,19 +66,29 @@ def decide(
     return Decision(classes, confidence, corrected, points)
 
 
+def take_as_drawn(graph: Graph, evidence: Evidence) -> Decision:
+    """The classes of a label map, which nothing overrules."""
+    votes = vote(graph, evidence.artery)
+    classes = np.select([votes > 0.5, votes < 0.5], [ARTERY, VEIN], UNCERTAIN).astype(np.uint8)
+    return Decision(
+        classes=classes,
+        confidence=np.where(classes == UNCERTAIN, 0.5, 1).astype(np.float32),
+        corrected=np.zeros(len(graph), bool),
+        point_classes=classes[graph.section],
+    )
+
+
 def paint_labels(
     graph: Graph, evidence: Evidence, decision: Decision, constraints: Constraints
 ) -> NDArray[np.uint8]:
     """Spread the centerline's classes over the vessels' full width."""
-    labels = np.zeros(graph.mask.shape, np.uint8)
-    flat = labels.ravel()
-    flat[graph.pixels] = decision.point_classes[graph.pixel_point]
-    # Dissent stands only beside the vote that it dissents from, and never against the user.
-    point = graph.owner.ravel()[evidence.dissent] - 1
-    section = graph.section[point]
-    voted = np.where(vote(graph, evidence.artery) > 0.5, ARTERY, VEIN)[section]
-    stands = (decision.classes[section] == voted) & (constraints.points[point] == UNSET)
-    flat[evidence.dissent[stands]] = ARTERY + VEIN - voted[stands]
+    labels = np.zeros(graph.shape, np.uint8)
+    flat, classes = labels.ravel(), decision.point_classes[graph.pixel_point]
+    # A removed vessel must not erase the one that it crossed.
+    shown = classes != BACKGROUND
+    flat[graph.pixels[shown]] = classes[shown]
+    raised = evidence.raised[shown[evidence.raised]]
+    flat[graph.pixels[raised]] = classes[raised]
     for pixels, label in constraints.pixels:
         flat[pixels] = label
     return labels

@@ -8,19 +8,17 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from napari_av.base.runs import group_mean
+from napari_av.base.sampling import line, sample_grid
 from napari_av.classify.scene import Scene
-from napari_av.vessels.graph import Graph
-from napari_av.vessels.maps import SURE_LOGIT, LogitMap
+from napari_av.vessels.graph import ARTERY_PLANE, VEIN_PLANE, Graph, cover_bits
+from napari_av.vessels.maps import LogitMap, VesselMaps
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     artery: NDArray[np.float32]  # probability per centerline point
-    dissent: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    """Flat indices of pixels that surely are of the other class than their section's vote.
-
-    Where an artery and a vein touch, the mask has one centerline for both.
-    """
+    raised: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """Which of the graph's pixels show on top at a crossing, though a later plane is there too."""
 
 
 class Model(Protocol):
@@ -38,10 +36,31 @@ def vote(graph: Graph, artery: NDArray) -> NDArray[np.float64]:
     return group_mean(artery, graph.section, len(graph))
 
 
-def with_dissent(graph: Graph, artery: NDArray, leaning: NDArray) -> Evidence:
-    """Add the dissent, from a `leaning` per vessel pixel: 1 surely artery, -1 surely vein."""
-    voted = np.where(vote(graph, artery) > 0.5, 1, -1).astype(np.int8)[graph.section]
-    return Evidence(artery.astype(np.float32), graph.pixels[leaning == -voted[graph.pixel_point]])
+def tree_evidence(graph: Graph, maps: VesselMaps) -> Evidence:
+    """The network's evidence on a graph with a plane for each tree.
+
+    At a crossing the network's class is that of the upper vessel, so there the plane counts.
+    """
+    overlap, alone = (expit(_at(logits, graph.points)) for logits in (maps.overlap, maps.artery))
+    in_artery_plane = graph.planes[graph.section] == ARTERY_PLANE
+    artery = overlap * in_artery_plane + (1 - overlap) * alone
+
+    arteries = graph.plane_pixels(ARTERY_PLANE)
+    shared = np.flatnonzero(graph.cover.ravel()[arteries] & cover_bits(VEIN_PLANE))
+    rows, columns = np.divmod(arteries[shared], graph.shape[1])
+    on_top = _at(maps.artery, np.column_stack([columns, rows])) > 0
+    return Evidence(artery.astype(np.float32), shared[on_top])
+
+
+def plane_evidence(graph: Graph) -> Evidence:
+    """A label map's evidence: each plane is what it was drawn as."""
+    shares = np.select([graph.planes == ARTERY_PLANE, graph.planes == VEIN_PLANE], [1, 0], 0.5)
+    return Evidence(shares[graph.section].astype(np.float32))
+
+
+def _at(logits: LogitMap, points: NDArray[np.integer]) -> NDArray[np.float32]:
+    in_frame = logits.frame.from_photo(points)
+    return sample_grid(logits.logits, in_frame, np.zeros_like(in_frame), line(1, 0))[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +72,5 @@ class NetworkModel:
     method = "network"
 
     def evidence(self, scene: Scene) -> Evidence:
-        graph = scene.graph
-        levels = scene.artery_map().levels(graph.mask.shape)
-        on_centerline = self.weight * LogitMap.logit(graph.at(levels)) + self.added
-        logits = self.weight * LogitMap.logit(levels.ravel()[graph.pixels])
-        logits += np.take(self.added, graph.pixel_point) if np.ndim(self.added) else self.added
-        leaning = (logits > SURE_LOGIT).view(np.int8) - (logits < -SURE_LOGIT).view(np.int8)
-        return with_dissent(graph, expit(on_centerline), leaning)
+        logits = self.weight * _at(scene.maps().artery, scene.graph.points) + self.added
+        return Evidence(expit(logits).astype(np.float32))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.landmarks import Landmarks
 from napari_av.vessels.graph import Graph
-from napari_av.vessels.maps import LogitMap
+from napari_av.vessels.maps import VesselMaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,4 +18,4 @@ class Scene:
     field: FieldOfView
     landmarks: Landmarks
     graph: Graph
-    artery_map: Callable[[], LogitMap]  # the network's, run only if a method asks
+    maps: Callable[[], VesselMaps]  # the network's, run only if a method asks

@@ -1,8 +1,9 @@
-"""Which vessels, and which photos, a grader should look at first."""
+"""Which vessels a grader should look at first."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.anatomy.vasculature import GAP
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.measure.zones import in_zone
 from napari_av.result import Result
@@ -12,14 +13,14 @@ _DOUBTFUL = 0.995
 
 def _stakes(result: Result) -> NDArray[np.float64]:
     """What a wrong class of each section costs: its weight in the AVR, then its share of area."""
-    graph, lines = result.graph, result.centerlines
+    graph, vasculature = result.graph, result.vasculature
     area = graph.lengths * graph.section_widths**2
     stakes = 5 * area / max(area.sum(), 1)
-    measured = in_zone(lines.points, result.landmarks.disc, "b") & ~np.isnan(lines.calibers)
-    calibers = np.nan_to_num(lines.section_calibers) * (
-        np.bincount(lines.section[measured], minlength=len(graph)) > 2
-    )
-    counted = np.concatenate([c.calibers for c in result.zone_b.counted.values()])
+    measured = in_zone(vasculature.points, result.landmarks.disc, "b")
+    measured &= ~np.isnan(vasculature.calibers)
+    in_zone_b = np.bincount(vasculature.section[measured], minlength=len(graph)) > 2
+    calibers = np.nan_to_num(result.section_calibers) * in_zone_b
+    counted = np.array([vessel.caliber for vessel in result.counted])
     if not len(counted):
         counted = np.sort(calibers)[-12:]
     # A vessel that is not counted now would be in the other class, if it is wide enough.
@@ -33,13 +34,18 @@ def _risks(result: Result) -> NDArray[np.float64]:
 
 
 def doubtful_sections(result: Result) -> NDArray[np.intp]:
-    """The sections worth a look, those likeliest to move the AVR first."""
+    """The sections worth a look: what anatomy rules out, then those likeliest to move the AVR."""
     risks = _risks(result)
     order = np.argsort(-risks, kind="stable")
-    return order[(risks[order] > 0) & (result.decision.confidence[order] < _DOUBTFUL)]
+    unsure = order[(risks[order] > 0) & (result.decision.confidence[order] < _DOUBTFUL)]
+    suspects = _suspects(result)
+    return np.append(suspects, unsure[~np.isin(unsure, suspects)])
 
 
-def review_priority(result: Result) -> float:
-    """Higher is more urgent: the expected harm of wrong classes, poor quality, and no AVR."""
-    poor = 1 - result.quality.score if result.quality else 0
-    return float(_risks(result).sum() + poor + (result.zone_b.avr is None))
+def _suspects(result: Result) -> NDArray[np.intp]:
+    """Sections in the zones that swell or cross their own class, and that nobody has corrected."""
+    vasculature = result.vasculature
+    marked = vasculature.suspect & in_zone(vasculature.points, result.landmarks.disc, "c")
+    sections = np.unique(vasculature.section[marked & (vasculature.section != GAP)])
+    sections = sections[~result.decision.corrected[sections]]
+    return sections[np.argsort(-_stakes(result)[sections], kind="stable")]

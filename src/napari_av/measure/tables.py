@@ -1,211 +1,172 @@
-"""A result's row and its table of sections. docs/measurements.md defines every column."""
+"""The tables of a photo's vessels and sections. `columns.py` defines every column."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from napari_av.anatomy.trees import ROOT
-from napari_av.base.classes import ARTERY, BACKGROUND, CLASS_NAMES, VEIN
-from napari_av.base.runs import group_mean
-from napari_av.measure.branching import forks, fractal_dimension
-from napari_av.measure.equivalents import FULL_COUNT, LEAST_COUNT, Equivalents, ratio
-from napari_av.measure.review import review_priority
-from napari_av.measure.tortuosity import MEASURES, tortuosity, vessel_paths
-from napari_av.measure.zones import ZONES, in_zone, share_in_view, visible_area
-from napari_av.result import Result
+from napari_av.anatomy.vasculature import GAP, Vasculature
+from napari_av.base.classes import BACKGROUND, CLASS_NAMES
+from napari_av.base.runs import run_ends
+from napari_av.classify.decision import Decision
+from napari_av.classify.evidence import Evidence, vote
+from napari_av.imaging.landmarks import Disc
+from napari_av.measure.equivalents import Counted
+from napari_av.measure.readings import Readings, typical_calibers
+from napari_av.measure.tortuosity import MEASURES, tortuosity
+from napari_av.measure.zones import in_zone
+from napari_av.vessels.centerlines import Centerlines
+from napari_av.vessels.graph import FIRST_DRAWN_PLANE, Graph
 
-_KINDS = {ARTERY: ("artery", "arteries", "crae"), VEIN: ("vein", "veins", "crve")}
-_SHORTEST = 0.04  # of the field; shorter stretches are too straight to say much about tortuosity
-_DENSITY_STRIDE = 7
+Columns = dict[str, NDArray[np.generic]]
+_NAMES = np.array([({BACKGROUND: "removed"} | CLASS_NAMES)[label] for label in range(4)])
+_USE_WORDS = {"out": "left out", "in": "brought in", "trunk": "trunk", "branches": "branches"}
 
 
-def photo_row(result: Result) -> dict[str, Any]:
-    disc, fovea, quality = result.landmarks.disc, result.landmarks.fovea, result.quality
-    row = {
-        "reason": missing_avr_reason(result),
-        "eye": result.source.eye or result.landmarks.eye,
-        "disc_x": disc and disc.x,
-        "disc_y": disc and disc.y,
-        "disc_diameter_px": disc and disc.diameter,
-        "fovea_x": fovea and fovea[0],
-        "fovea_y": fovea and fovea[1],
-        **_equivalent_columns(result, "b", result.zone_b),
-        "notes": "",
-        "quality": quality and quality.score,
-        "quality_causes": "; ".join(quality.causes) if quality else "",
-        "review_priority": review_priority(result),
-        "corrections": len(result.corrections),
-        "method": result.provenance.method,
-        "microns_per_pixel": result.microns_per_pixel,
-        "field_diameter_px": result.field.diameter,
-        **_equivalent_columns(result, "c", result.equivalents("c")),
-        **_shape_columns(result),
+def vessel_columns(
+    vasculature: Vasculature,
+    disc: Disc | None,
+    readings: Mapping[str, Readings],
+    members: Mapping[str, NDArray[np.intp]],
+    counted: tuple[Counted, ...],
+    winding: Mapping[str, NDArray[np.float64]],
+    changes: list[str],
+) -> Columns:
+    """A row per vessel in zone B or C. `readings` go by zone, and `members` by their column."""
+    count, stations = len(vasculature), vasculature.points
+    inside = in_zone(stations, disc, "c") | readings["b"].used
+    rows = np.unique(vasculature.vessel[inside])
+    ranks = {vessel.vessel: vessel.name for vessel in counted}
+    middle = stations[(run_ends(vasculature.starts).sum(axis=1) + 1) // 2]
+    parents = vasculature.numbers[vasculature.parents].astype(float)
+    columns: Columns = {
+        "vessel": vasculature.numbers,
+        "class": _NAMES[vasculature.labels],
+        "rank": np.array([ranks.get(vessel, "") for vessel in range(count)], str),
     }
-    row = {name: _plain(value) for name, value in row.items()}
-    return row | {"notes": "; ".join(_notes(result, row))}
+    for zone, own in readings.items():
+        columns[f"zone_{zone}_caliber_px"] = own.calibers
+        columns[f"zone_{zone}_caliber_se_px"] = own.errors
+        columns[f"zone_{zone}_spread_px"] = own.spreads
+        columns[f"zone_{zone}_cross_sections"] = own.counts
+    columns |= {name: np.isin(np.arange(count), vessels) for name, vessels in members.items()}
+    columns |= {
+        "direction_deg": _directions(vasculature, disc, inside),
+        "length_px": winding["length_px"],
+        **{name: winding[name] for name in MEASURES},
+        "confidence": readings["c"].confidence,
+        "x": middle[:, 0],
+        "y": middle[:, 1],
+        "parent": np.where(vasculature.parents == ROOT, np.nan, parents),
+        "changed": np.array(changes, str),
+        "reason": _why_not_counted(vasculature, disc, readings["b"], ranks),
+    }
+    return {name: values[rows] for name, values in columns.items()}
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, float | np.floating):
-        return float(f"{value:.7g}") if np.isfinite(value) else None
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def missing_avr_reason(result: Result) -> str:
-    if result.landmarks.disc is None:
-        return "No AVR, because no optic disc is in view."
-    few = [
-        f"{counted.found} {_KINDS[label][counted.found != 1]}"
-        for label, counted in result.zone_b.counted.items()
-        if counted.found < LEAST_COUNT
+def graders_changes(vasculature: Vasculature, graph: Graph, decision: Decision) -> list[str]:
+    """Per vessel, in a few words."""
+    choices, vessel_of = vasculature.choices, vasculature.section_vessel
+    drawn = graph.planes >= FIRST_DRAWN_PLANE
+    changed = {
+        "drawn": set(vessel_of[drawn].tolist()),
+        "class": set(vessel_of[decision.corrected & ~drawn].tolist()),
+        "stretch": set(choices.stretches),
+        "wall": set(choices.moved_walls),
+    }
+    for use, words in _USE_WORDS.items():
+        changed[words] = {vessel for vessel, chosen in choices.uses.items() if chosen == use}
+    return [
+        ", ".join(words for words, vessels in changed.items() if vessel in vessels)
+        for vessel in range(len(vasculature))
     ]
-    return (
-        f"No AVR, because zone B has only {' and '.join(few)} to measure, of {LEAST_COUNT} needed."
-        if few
-        else ""
-    )
 
 
-def _notes(result: Result, row: dict[str, Any]) -> list[str]:
-    """What marks a value, and why the lesser ones are empty."""
-    used = row["arteries_used"]
-    shapes = [value for name, value in row.items() if name.startswith(("artery_", "vein_"))]
-    notes = {
-        f"AVR from {used} vessels of each class, not {FULL_COUNT}": row["avr"]
-        and used < FULL_COUNT,
-        "zone B is partly out of view": result.landmarks.disc and row["zone_in_view"] < 0.9,
-        "no fovea found": row["fovea_x"] is None and result.quality,
-        "no photo, so no fovea, eye or quality": not result.quality,
-        "no scale given, so no microns": not result.microns_per_pixel,
-        "too few vessels for the AVR in zone C": result.landmarks.disc and not row["avr_zone_c"],
-        "too few vessels or forks for the empty shape measures": None in shapes,
-    }
-    return [note for note, applies in notes.items() if applies] + list(result.provenance.notes)
+def _directions(
+    vasculature: Vasculature, disc: Disc | None, inside: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """From the disc to where each vessel enters the zones: 0 is to the right, and 90 up."""
+    directions = np.full(len(vasculature), np.nan)
+    if disc:
+        vessels, first = np.unique(vasculature.vessel[inside], return_index=True)
+        x, y = vasculature.points[inside][first].T
+        directions[vessels] = np.degrees(np.arctan2(disc.y - y, x - disc.x)) % 360
+    return directions
 
 
-def _equivalent_columns(result: Result, zone: str, equivalents: Equivalents) -> dict[str, Any]:
-    tag, scale, disc = (
-        "" if zone == "b" else f"_zone_{zone}",
-        result.microns_per_pixel,
-        result.landmarks.disc,
-    )
-    pixels = {label: equivalents.knudtson(label) for label in _KINDS}
-    hubbard = {label: equivalents.parr_hubbard(label, scale) for label in _KINDS}
-    row: dict[str, Any] = {f"{_KINDS[label][2]}{tag}_px": value for label, value in pixels.items()}
-    row[f"avr{tag}"] = equivalents.avr
-    for label, (_, plural, equivalent) in _KINDS.items():
-        value = pixels[label]
-        row[f"{plural}_used{tag}"] = len(equivalents.counted[label].vessels)
-        row[f"{plural}_found{tag}"] = equivalents.counted[label].found
-        row[f"{equivalent}{tag}_um"] = value and scale and value * scale
-        row[f"{equivalent}_hubbard{tag}_um"] = hubbard[label]
-    row[f"avr_hubbard{tag}"] = ratio(hubbard[ARTERY], hubbard[VEIN])
-    row[f"zone_in_view{tag}"] = disc and min(1.0, share_in_view(result.field, disc, zone))
-    return row
+def _why_not_counted(
+    vasculature: Vasculature, disc: Disc | None, readings: Readings, ranks: Mapping[int, str]
+) -> NDArray[np.str_]:
+    in_zone_b = set(vasculature.vessel[in_zone(vasculature.points, disc, "b")].tolist())
+    uses = vasculature.choices.uses
+
+    def reason(vessel: int, trunk: int) -> str:
+        if vessel in ranks:
+            return ""
+        if uses.get(vessel) == "out":
+            return "left out by the grader"
+        if trunk == vessel:
+            return "narrower than those that count"
+        if uses.get(vessel) == "branches":
+            return "its branches stand for it"
+        if vessel not in in_zone_b:
+            return "not in zone B"
+        if trunk != ROOT:
+            return f"a branch of {ranks.get(trunk, f'vessel {vasculature.numbers[trunk]}')}"
+        return "too little of it is gradable in zone B"
+
+    return np.array([reason(*pair) for pair in enumerate(readings.trunk.tolist())], str)
 
 
-def _shape_columns(result: Result) -> dict[str, Any]:
-    graph, lines, trees, disc = (
-        result.graph,
-        result.centerlines,
-        result.trees,
-        result.landmarks.disc,
-    )
-    classes, branchings = result.decision.classes, forks(graph, lines, trees)
-    path, sense = vessel_paths(lines, trees)
-    sampled = graph.pixels[::_DENSITY_STRIDE]
-    pixels = np.column_stack(np.divmod(sampled, graph.mask.shape[1])[::-1])
-    pixel_classes = result.labels.ravel()[sampled]
-    row: dict[str, Any] = {}
-    for zone in ZONES:
-        tag = zone if zone == "all" else f"zone_{zone}"
-        area, stations = visible_area(result.field, disc, zone), in_zone(lines.points, disc, zone)
-        kept = np.flatnonzero(stations[path])
-        inside = path[kept]
-        breaks = (np.diff(kept, prepend=-2) != 1) | (
-            np.diff(trees.vessel[lines.section[inside]], prepend=-1) != 0
-        )
-        starts = np.append(np.flatnonzero(breaks), len(kept))
-        winding = tortuosity(
-            lines.points[inside].astype(float), lines.curvature[inside] * sense[kept], starts
-        )
-        long = winding["length_px"] >= min(
-            _SHORTEST * graph.diameter, 0.4 * disc.diameter if disc else np.inf
-        )
-        vessel_area = (
-            np.bincount(pixel_classes[in_zone(pixels, disc, zone)], minlength=4) * _DENSITY_STRIDE
-        )
-        for label, (kind, _, _) in _KINDS.items():
-            own = long & (classes[lines.section[inside[starts[:-1]]]] == label)
-            forked = in_zone(branchings["position"], disc, zone) & (
-                classes[branchings["parent"]] == label
-            )
-            centerline = lines.points[stations & (classes[lines.section] == label)]
-            values = {name: _median(winding[name][own]) for name in MEASURES} | {
-                "branching_angle_deg": _median(branchings["angle"][forked]),
-                "junction_exponent": _median(branchings["exponent"][forked]),
-                "branchings": int(forked.sum()) if area else None,
-                "density": vessel_area[label] / area if area else None,
-                "fractal_dimension": fractal_dimension(centerline, graph.diameter),
-            }
-            row |= {f"{kind}_{tag}_{name}": value for name, value in values.items()}
-        row[f"crossings_{tag}"] = int(in_zone(trees.crossings, disc, zone).sum()) if area else None
-    return row
+def section_calibers(vasculature: Vasculature) -> NDArray[np.float64]:
+    own = vasculature.section != GAP
+    widths, errors = vasculature.calibers[own], vasculature.errors[own]
+    count = len(vasculature.section_vessel)
+    return typical_calibers(widths, errors, vasculature.section[own], count)[0]
 
 
-def _median(values: NDArray) -> float | None:
-    values = values[~np.isnan(values)]
-    return float(np.median(values)) if len(values) else None
-
-
-def describe_section(result: Result, section: int) -> str:
-    decision, scale = result.decision, result.microns_per_pixel
-    kind = CLASS_NAMES.get(int(decision.classes[section]), "removed")
-    sure = (
-        "corrected" if decision.corrected[section] else f"{decision.confidence[section]:.0%} sure"
-    )
-    caliber = result.centerlines.section_calibers[section]
-    width = f"{caliber * scale:.0f} µm wide" if scale else f"{caliber:.1f} px wide"
-    return f"Section {section + 1}: {kind}, {sure}, {'no caliber' if np.isnan(caliber) else width}"
-
-
-def avr_columns(result: Result) -> dict[str, NDArray]:
-    """One row per vessel that went into the AVR, with the section that holds its middle."""
-    lines, zone = result.centerlines, result.zone_b
-    vessels = np.concatenate([counted.vessels for counted in zone.counted.values()])
-    measured = lines.section[zone.stations]
-    runs = [measured[result.trees.vessel[measured] == vessel] for vessel in vessels]
-    sections = np.array([run[len(run) // 2] for run in runs], np.intp)
-    return {
-        "section": sections + 1,
-        "class": np.array([CLASS_NAMES[label] for label in result.decision.classes[sections]]),
-        "zone_b_px": np.concatenate([counted.calibers for counted in zone.counted.values()]),
-        "confidence": result.decision.confidence[sections],
-    }
-
-
-def section_columns(result: Result) -> dict[str, NDArray]:
-    graph, lines, trees, decision = result.graph, result.centerlines, result.trees, result.decision
+def section_columns(
+    graph: Graph,
+    lines: Centerlines,
+    evidence: Evidence,
+    decision: Decision,
+    vasculature: Vasculature,
+    disc: Disc | None,
+    calibers: NDArray[np.float64],
+    in_avr: NDArray[np.bool_],
+) -> Columns:
     middle = graph.points[(graph.starts[:-1] + graph.starts[1:]) // 2]
-    disc, calibers = result.landmarks.disc, lines.section_calibers
     winding = tortuosity(lines.points.astype(float), lines.curvature, lines.starts)
-    names = np.array([({BACKGROUND: "removed"} | CLASS_NAMES)[label] for label in range(4)])
+    ids, parent = np.arange(len(graph)) + 1, vasculature.trees.parent
+    vessels = ids.copy()  # a section that is in no vessel stands alone
+    in_vessel = vasculature.section_vessel != ROOT
+    vessels[in_vessel] = vasculature.numbers[vasculature.section_vessel[in_vessel]]
     return {
-        "section": np.arange(len(graph)) + 1,
-        "class": names[decision.classes],
+        "section": ids,
+        "class": _NAMES[decision.classes],
         "confidence": decision.confidence,
         "caliber_px": calibers,
-        "caliber_um": calibers * (result.microns_per_pixel or np.nan),
-        "in_avr": np.bincount(lines.section[result.zone_b.stations], minlength=len(graph)) > 0,
+        "in_avr": in_avr,
         "length_px": winding["length_px"],
         **{name: winding[name] for name in MEASURES},
         "x": middle[:, 0],
         "y": middle[:, 1],
         "disc_distance_radii": disc.radii(middle) if disc else np.full(len(graph), np.nan),
-        "vessel": trees.vessel + 1,
-        "parent": np.where(trees.parent == ROOT, np.nan, trees.parent + 1),
-        "artery_vote": group_mean(result.evidence.artery, graph.section, len(graph)),
+        "vessel": vessels,
+        "parent": np.where(parent == ROOT, np.nan, parent + 1),
+        "artery_vote": vote(graph, evidence.artery),
         "corrected": decision.corrected,
         "reason": np.where(np.isnan(calibers), "no caliber: no clear cross-section", ""),
     }
+
+
+def with_microns(columns: Columns, microns_per_pixel: float | None) -> Columns:
+    """Put each caliber in microns beside its column in pixels."""
+    twinned: Columns = {}
+    for name, values in columns.items():
+        twinned[name] = values
+        if name.endswith("caliber_px"):
+            microns = np.multiply(values, microns_per_pixel or np.nan)
+            twinned[name.removesuffix("_px") + "_um"] = microns
+    return twinned

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.anatomy.trees import Trees
-from napari_av.base.runs import path_positions, run_ends, run_index, run_starts
-from napari_av.measure.caliber import Centerlines
+from napari_av.base.runs import path_positions, run_ends, run_index
 
 MEASURES = ("arc_chord", "curvature_per_px", "squared_curvature_per_px2", "grisan_density_per_px")
 _LEAST_TURN = 0.1  # radians; a lesser bend is noise, and no turn of its own
@@ -50,14 +48,3 @@ def _turn_starts(bend: NDArray, run: NDArray) -> NDArray[np.intp]:
     major, sign = (part[np.abs(turned) > _LEAST_TURN] for part in (changes, np.sign(turned)))
     reverses = (np.diff(sign) != 0) & (np.diff(run[major]) == 0)
     return np.union1d(np.flatnonzero(new_run), major[1:][reverses])
-
-
-def vessel_paths(lines: Centerlines, trees: Trees) -> tuple[NDArray, NDArray]:
-    """The stations of each vessel in order from the disc, and -1 for those that ran backward."""
-    sections = trees.order[np.argsort(trees.vessel[trees.order], kind="stable")]
-    starts = run_starts(np.diff(lines.starts)[sections])
-    run = run_index(starts)
-    backward = (trees.entry[sections] % 2)[run]
-    entry = run_ends(lines.starts).ravel()[trees.entry[sections]][run]
-    sense = 1 - 2 * backward
-    return entry + sense * (np.arange(starts[-1]) - starts[run]), sense

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_av.imaging.field import FieldOfView
-from napari_av.imaging.landmarks import Disc
+from napari_av.imaging.landmarks import Disc, Landmarks
 
 ZONES = {"b": (2.0, 3.0), "c": (2.0, 5.0), "all": (1.0, np.inf)}
 """From and to, in disc radii from its center."""
@@ -36,3 +36,11 @@ def visible_area(field: FieldOfView, disc: Disc | None, zone: str) -> float:
 def share_in_view(field: FieldOfView, disc: Disc, zone: str) -> float:
     inner, outer = ZONES[zone]
     return visible_area(field, disc, zone) / (np.pi * (outer**2 - inner**2) * disc.diameter**2 / 4)
+
+
+def is_temporal(points: NDArray, landmarks: Landmarks) -> NDArray[np.bool_]:
+    """On the fovea's side of the disc. Nothing is, where that side is unknown."""
+    disc, axis = landmarks.disc, landmarks.axis
+    if disc is None or axis is None:
+        return np.zeros(len(points), bool)
+    return (points - (disc.x, disc.y)) @ (np.cos(axis), np.sin(axis)) > 0

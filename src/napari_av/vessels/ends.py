@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from napari_av.base.runs import run_ends, unit
-from napari_av.vessels.graph import FREE, Graph, components
+from napari_av.vessels.graph import FREE, Graph
+from napari_av.vessels.skeleton import components
 
 _GAP = 0.06  # of the field: the longest break or shared stretch that a vessel is followed over
 _CANDIDATES = 12
@@ -65,8 +66,8 @@ def find_ends(graph: Graph) -> Ends:
     first, second = pairs.T
     line = unit((inner[second] - inner[first]).astype(float))
     aim = np.column_stack([(direction[first] * line).sum(1), -(direction[second] * line).sum(1)])
-    facing = (aim.min(axis=1) > 0.75) & ~bridge[pairs // 2].any(axis=1)
-    kept = (first // 2 != second // 2) & (facing | (node[first] == node[second]))
+    facing = (aim.min(axis=1) > 0.75) & ~bridge[section_of(pairs)].any(axis=1)
+    kept = (section_of(first) != section_of(second)) & (facing | (node[first] == node[second]))
     gap = np.hypot(*(position[second] - position[first]).T)
     return Ends(position, direction, node, node_width, bridge, pairs[kept], aim[kept], gap[kept])
 
@@ -78,3 +79,7 @@ def _nearby(position: NDArray, reach: float) -> NDArray[np.intp]:
     pairs = np.column_stack([np.arange(count).repeat(_CANDIDATES), others.ravel()])
     pairs = np.sort(pairs[pairs[:, 1] < count], axis=1)
     return np.column_stack(np.divmod(np.unique(pairs @ (count, 1)), max(count, 1)))
+
+
+def section_of(ends: NDArray[np.integer]) -> NDArray[np.intp]:
+    return np.asarray(ends // 2, np.intp)

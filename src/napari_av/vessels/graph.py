@@ -1,37 +1,77 @@
 """The vessel graph: ordered sections of centerline between junctions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from napari_av.base.errors import InputError
 from napari_av.base.runs import group_median, path_positions, run_ends, run_index, run_starts, unit
-from napari_av.vessels.thinning import NEIGHBORS, distance_widths, skeleton_points, spread
 
 FREE = -1
-MAX_SECTIONS = 30_000
+ARTERY_PLANE, VEIN_PLANE, UNCERTAIN_PLANE, FIRST_DRAWN_PLANE = range(4)
+_LAST_COVER_BIT = 7
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Sections are numbered from 0 here; users see ids from 1."""
+    """The sections of one or more planes. Each plane is a mask that was thinned on its own.
 
-    mask: NDArray[np.bool_]
+    So where arteries and veins have a plane each, a section runs on through a crossing. Sections
+    are numbered from 0 here; users see ids from 1.
+    """
+
+    shape: tuple[int, int]  # of the photo
     diameter: float  # of the field of view, the yardstick for every size
-    points: NDArray[np.int32]  # (x, y) of the centerline pixels, in order, section after section
+    step: int  # pixels between neighboring points
+    points: NDArray[np.int32]  # (x, y) of the centerline, in order, section after section
     widths: NDArray[np.float32]  # per point
     starts: NDArray[np.int64]  # section s is points[starts[s]:starts[s + 1]]
     joints: NDArray[np.int32]  # per section, the junction at its first and last point, or FREE
+    planes: NDArray[np.uint16]  # per section
+    pixels: NDArray[np.int32]  # flat indices of the vessel pixels, plane after plane
+    pixel_point: NDArray[np.int32]  # the centerline point of each of `pixels`
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @classmethod
+    def join(cls, graphs: Sequence["Graph"]) -> "Graph":
+        """The sections of all, in this order."""
+        point_offsets = run_starts(np.array([len(graph.points) for graph in graphs]))
+        joints, pixel_point, junctions = [], [], 0
+        for graph, offset in zip(graphs, point_offsets.tolist(), strict=False):
+            joints.append(np.where(graph.joints == FREE, FREE, graph.joints + junctions))
+            pixel_point.append(graph.pixel_point + offset)
+            junctions += int(graph.joints.max(initial=FREE)) + 1
+        return replace(
+            graphs[0],
+            points=np.concatenate([graph.points for graph in graphs]),
+            widths=np.concatenate([graph.widths for graph in graphs]),
+            starts=run_starts(np.concatenate([np.diff(graph.starts) for graph in graphs])),
+            joints=np.concatenate(joints),
+            planes=np.concatenate([graph.planes for graph in graphs]),
+            pixels=np.concatenate([graph.pixels for graph in graphs]),
+            pixel_point=np.concatenate(pixel_point),
+        )
+
+    def only(self, sections: NDArray[np.bool_]) -> "Graph":
+        """The marked sections, with their pixels."""
+        kept_points = sections[self.section]
+        kept_pixels = kept_points[self.pixel_point]
+        new_index = np.cumsum(kept_points, dtype=np.int32) - 1
+        return replace(
+            self,
+            points=self.points[kept_points],
+            widths=self.widths[kept_points],
+            starts=run_starts(np.diff(self.starts)[sections]),
+            joints=self.joints[sections],
+            planes=self.planes[sections],
+            pixels=self.pixels[kept_pixels],
+            pixel_point=new_index[self.pixel_point[kept_pixels]],
+        )
 
     @cached_property
     def section(self) -> NDArray[np.intp]:
@@ -51,24 +91,41 @@ class Graph:
         return group_median(self.widths, self.section, len(self))
 
     @cached_property
+    def pixel_plane(self) -> NDArray[np.uint16]:
+        return self.planes[self.section][self.pixel_point]
+
+    @cached_property
+    def mask(self) -> NDArray[np.bool_]:
+        """The vessels of all planes."""
+        return self.image_of(self.pixels)
+
+    @cached_property
     def owner(self) -> NDArray[np.int32]:
-        """An image of 1 + the centerline point that each vessel pixel belongs to."""
-        return spread(self.mask, self.points, self.widths)
+        """An image of 1 + the centerline point of each vessel pixel, in the last plane there."""
+        owner = np.zeros(self.shape, np.int32)
+        owner.ravel()[self.pixels] = self.pixel_point + 1
+        return owner
 
     @cached_property
-    def pixels(self) -> NDArray[np.intp]:
-        """Flat indices of the vessel pixels."""
-        pixels = np.flatnonzero(self.mask)
-        return pixels[self.owner.ravel()[pixels] > 0]
-
-    @cached_property
-    def pixel_point(self) -> NDArray[np.int32]:
-        """The centerline point of each of `pixels`."""
-        return self.owner.ravel()[self.pixels] - 1
+    def cover(self) -> NDArray[np.uint8]:
+        """An image in which each pixel has the `cover_bits` of the planes that cover it."""
+        cover = np.zeros(self.shape, np.uint8)
+        for plane in np.unique(self.planes):
+            cover.ravel()[self.plane_pixels(plane)] |= cover_bits(plane)
+        return cover
 
     @cached_property
     def point_tree(self) -> KDTree:
         return KDTree(self.points, balanced_tree=False)
+
+    def plane_pixels(self, plane: int) -> NDArray[np.int32]:
+        first, last = np.searchsorted(self.pixel_plane, np.uint16([plane, plane + 1]))
+        return self.pixels[first:last]
+
+    def image_of(self, pixels: NDArray[np.integer]) -> NDArray[np.bool_]:
+        image = np.zeros(self.shape, bool)
+        image.ravel()[pixels] = True
+        return image
 
     def at(self, image: NDArray) -> NDArray:
         """An image's values on the centerline."""
@@ -86,17 +143,15 @@ class Graph:
         return None if point is None else int(self.section[point])
 
     def point_near(self, x: float, y: float, *, reach: float = 0.008) -> int | None:
-        """The point that owns a pixel, or else the nearest within `reach` field diameters."""
-        row, column = round(y), round(x)
-        height, width = self.mask.shape
-        if 0 <= row < height and 0 <= column < width and self.owner[row, column]:
-            return int(self.owner[row, column]) - 1
+        """The point whose vessel's edge is nearest, if within `reach` field diameters."""
         gaps = np.hypot(self.points[:, 0] - x, self.points[:, 1] - y) - self.widths / 2
         return int(gaps.argmin()) if len(gaps) and gaps.min() < reach * self.diameter else None
 
+    @cached_property
     def tangents(self) -> NDArray[np.float64]:
         """Each point's direction, from the points about a width before and after it."""
-        reach = np.maximum(self.widths, max(3, 0.004 * self.diameter)).astype(int)
+        pixels = np.maximum(self.widths, max(3, 0.004 * self.diameter))
+        reach = (pixels / self.step).astype(int)
         index = np.arange(len(self.points))
         first, last = run_ends(self.starts)[self.section].T
         chord = (
@@ -107,119 +162,5 @@ class Graph:
         return unit(chord)
 
 
-def build_graph(
-    mask: NDArray[np.bool_],
-    diameter: float,
-    *,
-    spur: float = 0.0,
-    speck: float = 0.0,
-    keep: NDArray | None = None,
-) -> Graph:
-    """Thin a mask, prune it, and cut it at the junctions.
-
-    Side branches that stick out less than `spur` pixels lose their centerline. Lone pieces with
-    a centerline under `speck` pixels leave the mask too, unless it touches the image `keep`.
-    """
-    points = skeleton_points(mask)
-    neighbors = _adjacency(points, mask.shape[1])
-    widths = distance_widths(mask, points)
-    alive = np.ones(len(points), bool)
-    for rounds_left in reversed(range(4)):
-        order, starts, joints = _trace(neighbors, alive)
-        if len(joints) > MAX_SECTIONS:
-            raise InputError(f"The vessel mask falls into over {MAX_SECTIONS} pieces, like noise.")
-        graph = Graph(mask, diameter, points[order], widths[order], starts, joints)
-        spurs = _spurs(graph, spur)
-        if not (rounds_left and spurs.any()):
-            break
-        alive[order[spurs[graph.section]]] = False
-    specks = (graph.joints == FREE).all(axis=1) & (graph.lengths < speck)
-    if keep is not None:
-        specks[graph.section[graph.at(keep)]] = False
-    return _without(graph, specks)
-
-
-def components(pairs: NDArray, count: int) -> NDArray[np.int32]:
-    """Number the groups that `pairs` join `count` things into."""
-    links = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(count, count))
-    return connected_components(links, directed=False)[1]
-
-
-def _adjacency(points: NDArray, width: int) -> NDArray[np.intp]:
-    """Each point's 8 neighbors or -1, less the diagonals that would close a triangle."""
-    flat = points @ np.array([1, width + 2])
-    wanted = flat + (NEIGHBORS @ (1, width + 2))[:, None]
-    found = np.minimum(np.searchsorted(flat, wanted), len(flat) - 1)
-    present = flat[found] == wanted
-    present[1::2] &= ~present[::2] & ~np.roll(present[::2], -1, axis=0)
-    return np.ascontiguousarray(np.where(present, found, -1).T)
-
-
-def _trace(neighbors: NDArray, alive: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    linked = np.append(alive, False)[neighbors] & alive[:, None]
-    junction = linked.sum(axis=1) > 2
-    to_junction = linked & junction[neighbors]
-    inner, direction = np.nonzero(to_junction & junction[:, None])
-    cluster = components(np.column_stack([inner, neighbors[inner, direction]]), len(alive))
-    waiting = alive & ~junction
-    tips = waiting & ((linked & ~to_junction).sum(axis=1) < 2)
-    order, counts = np.empty(waiting.sum(), np.intp), np.zeros(len(alive), np.intp)
-    # What is left after all the tips are closed loops.
-    _walk(
-        neighbors, waiting, np.append(np.flatnonzero(tips), np.flatnonzero(waiting)), order, counts
-    )
-    starts = run_starts(counts[counts > 0])
-    tip = order[run_ends(starts)]
-    touched = np.sort(np.where(to_junction[tip], cluster[neighbors[tip]], FREE), axis=2)
-    joints = touched[..., -1]
-    single = np.diff(starts) == 1
-    joints[single, 1] = touched[single, 1, -2]
-    joints[joints != FREE] = np.unique(joints[joints != FREE], return_inverse=True)[1]
-    return order, starts, joints.astype(np.int32)
-
-
-@njit(cache=True, nogil=True)
-def _walk(
-    neighbors: NDArray, waiting: NDArray, seeds: NDArray, order: NDArray, counts: NDArray
-) -> None:
-    done, section = 0, -1
-    for seed in seeds:
-        point = seed
-        section += waiting[point]
-        while waiting[point]:
-            waiting[point] = False
-            order[done] = point
-            done += 1
-            counts[section] += 1
-            for neighbor in neighbors[point]:
-                if neighbor >= 0 and waiting[neighbor]:
-                    point = neighbor
-                    break
-
-
-def _spurs(graph: Graph, spur: float) -> NDArray[np.bool_]:
-    """The shortest spur of each junction: the other arm of a forked tip is the vessel's end."""
-    radius = graph.widths[run_ends(graph.starts)].max(axis=1) / 2
-    dangling = (graph.joints == FREE).sum(axis=1) == 1
-    short = np.flatnonzero(dangling & (graph.lengths < spur + 1.5 * radius) & (spur > 0))
-    short = short[np.argsort(graph.lengths[short], kind="stable")]
-    spurs = np.zeros(len(graph), bool)
-    spurs[short[np.unique(graph.joints[short].max(axis=1), return_index=True)[1]]] = True
-    return spurs
-
-
-def _without(graph: Graph, lone: NDArray[np.bool_]) -> Graph:
-    if not lone.any():
-        return graph
-    dropped = lone[graph.section]
-    mask, scratch = graph.mask.copy(), np.zeros(np.add(graph.mask.shape, 2), np.uint8)
-    for x, y in graph.points[graph.starts[:-1][lone]].tolist():
-        cv2.floodFill(mask.view(np.uint8), scratch, (x, y), 0, flags=8)
-    return Graph(
-        mask,
-        graph.diameter,
-        graph.points[~dropped],
-        graph.widths[~dropped],
-        run_starts(np.diff(graph.starts)[~lone]),
-        graph.joints[~lone],
-    )
+def cover_bits(planes: NDArray[np.uint16] | int) -> NDArray[np.uint8]:
+    return np.asarray(1 << np.minimum(planes, _LAST_COVER_BIT), np.uint8)

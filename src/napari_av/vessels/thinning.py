@@ -1,8 +1,9 @@
 """Kernels over a vessel mask whose cost follows the vessels, not the photo's area."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from napari_av.base.kernels import kernel
 
 NEIGHBORS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
 """(x, y) steps counterclockwise from east; the even ones share a side."""
@@ -31,7 +32,7 @@ def _deletable() -> NDArray[np.bool_]:
     return simple & (count >= 2) & (count <= 3) & np.array(facing)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _thin(image: NDArray, border: NDArray, doomed: NDArray, steps: NDArray, rule: NDArray) -> None:
     count = 0
     for i in range(len(border)):
@@ -72,7 +73,7 @@ def distance_widths(mask: NDArray[np.bool_], points: NDArray[np.int32]) -> NDArr
     return (2 * np.sqrt(squares) - 1).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _largest_distances(vertical: NDArray, points: NDArray, squares: NDArray) -> None:
     height, width = vertical.shape
     for y in range(1, height):
@@ -110,7 +111,7 @@ def spread(mask: NDArray[np.bool_], points: NDArray, widths: NDArray) -> NDArray
     return owner
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _grow(
     mask: NDArray,
     owner: NDArray,

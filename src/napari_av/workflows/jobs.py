@@ -6,8 +6,7 @@ from pathlib import Path
 
 from napari_av.base.errors import InputError, NewerFormat, describe
 from napari_av.classify.methods import model_digest
-from napari_av.label_pipeline import measure_labels
-from napari_av.pipeline import Pipeline
+from napari_av.pipeline import Pipeline, measure_labels
 from napari_av.result import Result
 from napari_av.settings import Settings
 from napari_av.store import layout

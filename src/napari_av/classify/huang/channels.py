@@ -5,9 +5,9 @@ import threading
 import cv2
 import dask.array as da
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from napari_av.base.kernels import kernel
 from napari_av.classify.tiling import Window, pyramid
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.frame import Frame
@@ -102,7 +102,7 @@ def _plane(photo: NDArray[np.uint8], source: int) -> NDArray[np.float32]:
     return plane
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _mix(reds: NDArray, greens: NDArray, blues: NDArray, source: int, plane: NDArray) -> None:
     one, tiny = np.float32(1), np.float32(1e-6)
     for y in range(plane.shape[0]):
@@ -123,7 +123,7 @@ def _mix(reds: NDArray, greens: NDArray, blues: NDArray, source: int, plane: NDA
             plane[y, x] = value + one
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _apply_gain(
     plane: NDArray, gain: NDArray, above: NDArray, down: NDArray, levels: NDArray
 ) -> None:

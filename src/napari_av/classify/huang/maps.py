@@ -24,7 +24,7 @@ def point_map(graph: Graph, values: Callable[[], NDArray]) -> list[da.Array]:
     def draw(window: Window) -> NDArray:
         return np.append(np.float32("nan"), values())[graph.owner[window.slices]]
 
-    return pyramid(draw, graph.mask.shape)
+    return pyramid(draw, graph.shape)
 
 
 class FeatureMap:
@@ -64,9 +64,10 @@ def section_map(graph: Graph) -> list[da.Array]:
         seen = ((cells >= 0) & (cells < (len(x), len(y)))).all(axis=1)
         ids = np.zeros((len(y), len(x)), np.uint16)
         ids[cells[seen, 1], cells[seen, 0]] = graph.section[seen] + 1
-        return ids if window.step == 1 else cv2.dilate(ids, np.ones((2, 2), np.uint8))
+        pen = max(min(window.step, 2), graph.step // window.step)
+        return cv2.dilate(ids, np.ones((pen, pen), np.uint8))
 
-    return pyramid(draw, graph.mask.shape, dtype=np.uint16)
+    return pyramid(draw, graph.shape, dtype=np.uint16)
 
 
 def probability_map(logits: LogitMap, shape: tuple[int, ...]) -> list[da.Array]:

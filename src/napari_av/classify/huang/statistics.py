@@ -1,9 +1,9 @@
 """Mean, standard deviation, minimum, median and maximum of channel levels, from histograms."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from napari_av.base.kernels import kernel
 from napari_av.classify.huang.channels import LEVELS, UNIT
 
 STATISTICS = ("mean", "std", "min", "median", "max")
@@ -47,14 +47,14 @@ def zone_statistics(
     return statistics / UNIT
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_spans(levels: NDArray, lefts: NDArray, rights: NDArray, histogram: NDArray) -> None:
     for y in range(len(levels)):
         for level in levels[y, lefts[y] : rights[y]]:
             histogram[level] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _summarize_runs(
     levels: NDArray, starts: NDArray, histogram: NDArray, statistics: NDArray
 ) -> None:
@@ -66,7 +66,7 @@ def _summarize_runs(
         _summarize(histogram, statistics[run : run + 1])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _summarize(histograms: NDArray, statistics: NDArray) -> None:
     for row in range(len(histograms)):
         histogram, out = histograms[row], statistics[row]
@@ -92,7 +92,7 @@ def _summarize(histograms: NDArray, statistics: NDArray) -> None:
             out[1] = np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _slide(
     levels: NDArray,
     points: NDArray,

@@ -40,7 +40,7 @@ def patch_table(
     graph = scene.graph
     points = np.arange(len(graph.points)) if points is None else points
     shading = Shading(scene.photo, scene.field, cells)
-    xy, tangents = graph.points[points], graph.tangents()[points]
+    xy, tangents = graph.points[points], graph.tangents[points]
     widths = np.clip(graph.widths[points], *np.multiply(_WIDTH_RANGE, graph.diameter))
 
     def describe(core: Window, rows: NDArray, _fit: object) -> NDArray:

@@ -1,0 +1,110 @@
+"""Each vessel's caliber in a zone, and which vessels stand for the blood that passes it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_av.anatomy.trees import ROOT
+from napari_av.anatomy.vasculature import Choices, Vasculature
+from napari_av.base.runs import group_mean, group_median
+
+GRADABLE_LENGTH = 0.12  # disc radii of measured vessel in the zone
+_SMALLEST_TREE = 0.8  # disc radii of centerline; a smaller one is a speck
+_WORST_ERROR = 0.25  # of the caliber
+_NEAR_MEDIAN, _NEAR_MEDIAN_PIXELS = 0.2, 1.05
+_INDEPENDENT_LENGTH = 2.0  # calibers, over which the walls' errors are alike
+_LEAST_ERROR = 0.02  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Per vessel, and NaN for one without a cross-section in the zone. `used` is per station."""
+
+    used: NDArray[np.bool_]
+    calibers: NDArray[np.float64]
+    errors: NDArray[np.float64]
+    spreads: NDArray[np.float64]
+    counts: NDArray[np.intp]
+    lengths: NDArray[np.float64]  # measured, in disc radii
+    confidence: NDArray[np.float64]
+    gradable: NDArray[np.bool_]
+    trunk: NDArray[np.intp]  # the gradable vessel that stands for this one: itself, or ROOT if none
+
+
+def take_readings(
+    vasculature: Vasculature, inside: NDArray[np.bool_], disc_radius: float, choices: Choices
+) -> Readings:
+    """A trunk is measured wherever it is gradable, and its branches only where it is not."""
+    count, vessel = len(vasculature), vasculature.vessel
+    inside = _as_chosen(vasculature, inside, choices)
+    used = inside & ~np.isnan(vasculature.calibers)
+    own, widths = vessel[used], vasculature.calibers[used].astype(float)
+    calibers, errors = typical_calibers(widths, vasculature.errors[used], own, count)
+    measured = np.bincount(own, vasculature.steps[used], count)
+    errors /= np.sqrt(np.maximum(measured / (_INDEPENDENT_LENGTH * calibers), 1))
+
+    tree_lengths = np.bincount(vasculature.roots, vasculature.lengths, count)[vasculature.roots]
+    gradable = (measured >= GRADABLE_LENGTH * disc_radius) & (errors <= _WORST_ERROR * calibers)
+    gradable &= tree_lengths >= _SMALLEST_TREE * disc_radius
+    insisted = [v for v, use in choices.uses.items() if use in ("in", "trunk")]
+    for index in (*insisted, *choices.stretches):
+        gradable[index] = measured[index] > 0
+    return Readings(
+        used=used,
+        calibers=calibers,
+        errors=errors,
+        spreads=np.sqrt(group_mean((widths - calibers[own]) ** 2, own, count)),
+        counts=np.bincount(own, minlength=count),
+        lengths=measured / disc_radius,
+        confidence=group_mean(vasculature.confidence[inside], vessel[inside], count),
+        gradable=gradable,
+        trunk=standing_trunks(vasculature, used, gradable),
+    )
+
+
+def typical_calibers(
+    widths: NDArray[np.floating], errors: NDArray[np.floating], groups: NDArray[np.intp], count: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Per group, the weighted mean of the widths near their median, and their typical error."""
+    median = group_median(widths, groups, count)[groups]
+    near = np.abs(widths - median) <= np.maximum(_NEAR_MEDIAN * median, _NEAR_MEDIAN_PIXELS)
+    # Two unlike cross-sections may both be far from their median.
+    weights = np.where(near, 1, 1e-6) / np.fmax(errors, _LEAST_ERROR) ** 2
+    weights[np.isnan(widths)] = np.nan
+    mean_weight = group_mean(weights, groups, count)
+    return group_mean(weights * widths, groups, count) / mean_weight, mean_weight**-0.5
+
+
+def standing_trunks(
+    vasculature: Vasculature, used: NDArray[np.bool_], gradable: NDArray[np.bool_]
+) -> NDArray[np.intp]:
+    """The first gradable vessel on the way from the disc whose cross-sections carry each one."""
+    first_used = np.full(len(vasculature), len(used))
+    np.minimum.at(first_used, vasculature.vessel[used], np.flatnonzero(used))
+    leaves_later = (vasculature.forks >= first_used[vasculature.parents]).tolist()
+    trunks = [ROOT] * len(vasculature)
+    for vessel, parent in enumerate(vasculature.parents.tolist()):
+        above = ROOT if parent == ROOT else trunks[parent]
+        # A twig that has left its trunk before the zone is a vessel of its own there.
+        if above != ROOT and (above != parent or leaves_later[vessel]):
+            trunks[vessel] = above
+        elif gradable[vessel]:
+            trunks[vessel] = vessel
+    return np.array(trunks, np.intp)
+
+
+def _as_chosen(
+    vasculature: Vasculature, inside: NDArray[np.bool_], choices: Choices
+) -> NDArray[np.bool_]:
+    inside = inside.copy()
+    for vessel, stretch in choices.stretches.items():
+        inside[vasculature[vessel].stations] = False
+        inside[stretch] = True
+    for vessel in (vessel for vessel, use in choices.uses.items() if use == "branches"):
+        stations = vasculature[vessel].stations
+        first_inside = stations.start + inside[stations].argmax()
+        forks = vasculature.forks[vasculature.parents == vessel]
+        fork = forks[forks >= first_inside].min(initial=stations.stop - 1)
+        inside[stations.start : fork + 1] = False
+    return inside
