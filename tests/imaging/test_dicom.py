@@ -89,7 +89,7 @@ LOSSY = {
     ),
     "extended": packed(
         uid.JPEGExtended12Bit,
-        lambda p: imagecodecs.jpeg8_encode(p, 97, bitspersample=12),
+        lambda p: imagecodecs.jpeg8_encode(p, 97),
         "YBR_FULL_422",
         12,
     ),

@@ -1,27 +1,41 @@
-"""The small overlay that the report shows."""
+"""The report's small picture of a result, in which a wrong disc or vessel shows at a glance."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.base.classes import PALETTES
 from napari_av.imaging.frame import Frame
+from napari_av.measure.zones import ZONES
 from napari_av.result import Result
+from napari_av.workflows.overlay import COLORS, DISC_COLOR, ZONE_COLOR, overlay
 
 _DIAMETER = 400
-_RIM = 0.005  # cameras write the patient's name outside the field
+_JPEG = (
+    *(cv2.IMWRITE_JPEG_QUALITY, 80),
+    # Halved color would smear the thin red and blue lines.
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+)
+_SHIFT = 4  # bits of a pixel's fraction in OpenCV's coordinates
+_CIRCLE = np.linspace(0, 2 * np.pi, 90)
 
 
 def encode_thumbnail(result: Result, photo: NDArray[np.uint8] | None) -> bytes:
     frame = Frame(result.field, _DIAMETER)
-    picture = np.zeros((*frame.size[::-1], 3))
-    if photo is not None:
-        picture = 0.5 * frame.shrink(photo) * frame.inside(margin=_RIM)[..., None]
-    for label, color in PALETTES["standard"].items():
-        share = (
-            frame.shrink((result.labels == label).view(np.uint8) * np.uint8(255))[..., None] / 255
-        )
-        picture += np.minimum(1.5 * share, 1) * (255 * np.array(color) - picture)
-    return cv2.imencode(
-        ".jpg", picture.astype(np.uint8)[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 85)
-    )[1].tobytes()
+    picture = overlay(result, photo, frame, brightness=0.4, opacity=0.6)
+    if disc := result.landmarks.disc:
+        outline = disc.diameter / 2 * np.column_stack([np.cos(_CIRCLE), np.sin(_CIRCLE)])
+        center = np.array([disc.x, disc.y])
+        _draw(picture, frame.from_photo(center + outline), DISC_COLOR, 2)
+        for radii in ZONES["b"]:
+            _draw(picture, frame.from_photo(center + radii * outline), ZONE_COLOR, 1)
+    for counted in result.counted:
+        stretch = frame.from_photo(result.vasculature.points[counted.stations])
+        _draw(picture, stretch, ZONE_COLOR, 5)
+        _draw(picture, stretch, COLORS[counted.label], 3)
+    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
+
+
+def _draw(picture: NDArray[np.uint8], line: NDArray, color: tuple[float, ...], width: int) -> None:
+    corners = np.round(line * 2**_SHIFT).astype(np.int32)
+    levels = [255 * share for share in color]
+    cv2.polylines(picture, [corners], False, levels, width, cv2.LINE_AA, _SHIFT)
