@@ -1,21 +1,33 @@
-"""Each vessel's left and right wall, read from the photo to a fraction of a pixel."""
+"""Each vessel's left and right wall, read from the photo to a fraction of a pixel.
 
+A small network reads profiles across the vessels, twice. The first reading finds the photo's blur,
+which no single profile shows well, and each section's rough width. The second is told the blur,
+and its profiles are scaled to that width, so the vessel mask has no say in the result.
+docs/walls.md gives the method and its figures.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from napari_av.base.runs import run_ends, run_index
-from napari_av.base.sampling import line, sample_grid
 from napari_av.imaging.field import FieldOfView
+from napari_av.imaging.networks import _session
+from napari_av.measure.walls_profiles import Rows, cut_profiles, lay_rows, spans_of
+from napari_av.vessels.centerlines import Centerlines
 
-if TYPE_CHECKING:
-    from napari_av.measure.centerlines import Centerlines
+_LARGEST_SPREAD = 0.2  # of the width: beyond it, the network only repeats the rough width
+_OUTLINE_SPREAD = 0.3  # of the width: how far the mask is trusted for scaling the profiles
+_BEST_SPREAD = 0.03  # no single row may outweigh the others by claiming less
+_USUAL_BLUR = 0.001  # of the field
+_BLUR_REACH = 0.12  # of the field: focus changes across a photo, but slowly
+_BLUR_GRID = 24
+_SURELY_FLAT = 1.2  # mean logit; a cylinder with a broad reflex can reach 0.5, real photos -2
 
-_HALF = 24  # samples to each side of the centerline
-_REACH = 1.3  # vessel widths to each side
+Network = Callable[[dict[str, NDArray[np.float32]]], NDArray[np.float32]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,28 +44,103 @@ class Walls:
         return self.left + self.right
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The network's answers for each row. Lengths are pixels, and spreads are relative."""
+
+    widths: NDArray
+    centers: NDArray  # along the normal
+    spreads: NDArray
+    blurs: NDArray
+    blur_spreads: NDArray
+    flat_logits: NDArray  # above 0 for bars of even darkness, as in drawings; below for cylinders
+
+    @property
+    def weights(self) -> NDArray:
+        return 1 / (self.spreads**2 + _BEST_SPREAD**2)
+
+
 def find_walls(
-    photo: NDArray[np.uint8], field: FieldOfView, lines: "Centerlines", blur: float | None = None
+    photo: NDArray[np.uint8], field: FieldOfView, lines: Centerlines, blur: float | None = None
 ) -> Walls:
-    """Find each wall halfway between its side's darkest point and that side's background."""
-    if not len(lines.points):
-        return Walls(*np.empty((3, 0), np.float32), blur or 0.0)
-    step = (lines.outline + 2) * _REACH / _HALF
-    green = cv2.extractChannel(photo, 1)
-    across = sample_grid(green, lines.points, lines.normals * step[:, None], line(49, _HALF))
-    first, last = run_ends(lines.starts)[run_index(lines.starts)].T
-    near = np.clip(np.arange(len(across)) + np.arange(-2, 3)[:, None], first, last)
-    across = across[near].mean(axis=0)
-    sides = np.array([across[:, _HALF::-1], across[:, _HALF:]])
-    sample, guess = np.arange(_HALF + 1), (lines.outline / 2 / step)[:, None]
-    darkest = np.where(sample <= guess, sides, np.inf).argmin(axis=-1)[..., None]
-    dark = np.take_along_axis(sides, darkest, -1)
-    background = np.where(sample > guess, sides, 0).max(axis=-1, keepdims=True)
-    excess = sides - (dark + background) / 2
-    rises = (excess[..., :-1] <= 0) & (excess[..., 1:] > 0) & (sample[:-1] >= darkest)
-    before = rises.argmax(axis=-1)[..., None]
-    low, high = (np.take_along_axis(excess, before + i, -1) for i in (0, 1))
-    edges = (before - low / np.maximum(high - low, 1e-6))[..., 0] * step
-    seen = lines.clear & rises.any(axis=-1).all(axis=0)
-    left, right = np.where(seen, edges, np.nan).astype(np.float32)
-    return Walls(left, right, 0.3 + 0.05 * (left + right), blur or 0.001 * field.diameter)
+    """Measure every clear station. Give the photo's `blur` if `lines` are too few to show it."""
+    if not lines.clear.any():
+        nothing = np.full((3, len(lines.points)), np.nan, np.float32)
+        return Walls(nothing[0], nothing[1], nothing[2], blur or _USUAL_BLUR * field.diameter)
+    rows = lay_rows(lines, field.diameter)
+    reading = read_rows(cv2.extractChannel(photo, 1), field, rows, blur, _shipped_network)
+    if blur is None:
+        blur = float(
+            np.exp(np.average(np.log(reading.blurs), weights=reading.weights * rows.clear))
+        )
+
+    widths, centers, spreads = (
+        rows.at_stations(values) for values in (reading.widths, reading.centers, reading.spreads)
+    )
+    shown = lines.clear & (spreads < _LARGEST_SPREAD) & (np.abs(centers) < widths / 2)
+    widths = np.where(shown, widths, np.nan)
+    left, right, error = np.array(
+        [widths / 2 - centers, widths / 2 + centers, spreads * widths], np.float32
+    )
+    return Walls(left, right, error, blur)
+
+
+def read_rows(
+    green: NDArray[np.uint8], field: FieldOfView, rows: Rows, blur: float | None, network: Network
+) -> Reading:
+    """Both readings. The result's `blurs` are those that the second was told."""
+    hints = np.zeros((len(rows), 3), np.float32)
+    rough = _read(green, rows, spans_of(rows.outline, field.diameter), hints, network)
+    spans = spans_of(_section_widths(rows, rough), field.diameter)
+    blurs = _local_blurs(rows, rough, field) if blur is None else np.full(len(rows), blur)
+    flatness = np.average(rough.flat_logits, weights=rough.weights * rows.clear)
+    flat = expit(4 * (flatness - _SURELY_FLAT))
+    hints[:] = np.column_stack([np.ones(len(rows)), np.log(blurs / spans) + 2, 0 * spans + flat])
+    fine = _read(green, rows, spans, hints, network)
+    return Reading(
+        fine.widths, fine.centers, fine.spreads, blurs, rough.blur_spreads, rough.flat_logits
+    )
+
+
+def _read(
+    green: NDArray[np.uint8], rows: Rows, spans: NDArray, hints: NDArray, network: Network
+) -> Reading:
+    profiles = cut_profiles(green, rows.points, rows.normals, spans)
+    joined = rows.joined[:, None].astype(np.float32)
+    output = network({"profiles": profiles, "hints": hints, "joined": joined})
+    log_width, center, log_spread, log_blur, log_blur_spread, flat = output.T.astype(float)
+    return Reading(
+        np.exp(log_width) * spans,
+        center * spans,
+        np.exp(log_spread),
+        np.exp(log_blur) * spans,
+        np.exp(log_blur_spread),
+        flat,
+    )
+
+
+def _shipped_network(inputs: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
+    return _session("walls", cv2.getNumThreads()).run(None, inputs)[0]
+
+
+def _section_widths(rows: Rows, reading: Reading) -> NDArray:
+    """Per row, its section's mean width, which falls back on the outline where little is seen."""
+    weights, fallback = reading.weights * rows.clear, _OUTLINE_SPREAD**-2
+    excess = np.bincount(rows.section, weights * np.log(reading.widths / rows.outline))
+    total = np.bincount(rows.section, weights) + fallback
+    return rows.outline * np.exp(excess / total)[rows.section]
+
+
+def _local_blurs(rows: Rows, reading: Reading, field: FieldOfView) -> NDArray:
+    """Per row, the mean blur of the rows around it, drawn toward the whole photo's."""
+    weights = rows.clear / reading.blur_spreads**2
+    corner = np.array([field.x, field.y]) - field.diameter / 2
+    cells = (rows.points.mean(axis=1) - corner) / field.diameter * _BLUR_GRID
+    x, y = cells.astype(int).clip(0, _BLUR_GRID - 1).T
+
+    def around(values: NDArray) -> NDArray:
+        sums = np.bincount(y * _BLUR_GRID + x, values, _BLUR_GRID**2).reshape(_BLUR_GRID, -1)
+        near = cv2.GaussianBlur(sums, (0, 0), _BLUR_REACH * _BLUR_GRID)
+        return near[y, x] + 0.3 * sums.mean()
+
+    return np.exp(around(weights * np.log(reading.blurs)) / around(weights))

@@ -1,0 +1,89 @@
+"""What the wall network sees: rows of green light across a vessel, scaled to its rough width."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_av.base.runs import group_median, run_ends, run_index, run_starts
+from napari_av.base.sampling import line, sample_grid
+from napari_av.vessels.centerlines import Centerlines, station_spacing
+
+SAMPLES = 64  # across a row
+ROW_LENGTH = 0.0048  # of the field: the stretch of vessel that one row averages
+_SAMPLES_PER_SPAN = 18
+_BLUR_ROOM = 0.003  # of the field, so that a fine vessel's blurred image still fits in its row
+CONSTANTS = {
+    "samples": SAMPLES,
+    "row_length": ROW_LENGTH,
+    "samples_per_span": _SAMPLES_PER_SPAN,
+    "blur_room": _BLUR_ROOM,
+}
+"""To change one of them, train the network again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Short stretches that cover the centerlines, in their order."""
+
+    points: NDArray[np.float32]  # (row, station, xy)
+    normals: NDArray[np.float32]
+    section: NDArray[np.intp]
+    outline: NDArray[np.float64]  # the section's width in the vessel mask
+    clear: NDArray[np.float64]  # the share of the row's stations that are
+    station_rows: NDArray[np.float64]  # where each station lies, as a fractional row
+
+    def __len__(self) -> int:
+        return len(self.section)
+
+    @property
+    def joined(self) -> NDArray[np.bool_]:
+        """Whether the next row goes on along the same section."""
+        return np.diff(self.section, append=-1) == 0
+
+    def at_stations(self, values: NDArray) -> NDArray[np.float64]:
+        return np.interp(self.station_rows, np.arange(len(self)), values)
+
+
+def lay_rows(lines: Centerlines, field_diameter: float) -> Rows:
+    """Spread rows evenly over each section, alike whichever end it starts from."""
+    station_section, lengths = run_index(lines.starts), np.diff(lines.starts)
+    size = max(1, round(ROW_LENGTH * field_diameter / station_spacing(field_diameter)))
+    counts = np.ceil(lengths / size).astype(int)
+    starts = run_starts(counts)
+    section, pitch = run_index(starts), lengths / counts
+
+    middles = (np.arange(len(section)) - starts[section] + 0.5) * pitch[section]
+    stations = (lines.starts[section] + np.round(middles - size / 2).astype(int))[:, None]
+    first, last = run_ends(lines.starts)[section].T
+    stations = np.clip(stations + np.arange(size), first[:, None], last[:, None])
+
+    along = np.arange(len(station_section)) - lines.starts[station_section] + 0.5
+    within = np.clip(along / pitch[station_section] - 0.5, 0, counts[station_section] - 1)
+    outline = group_median(lines.outline.astype(float), station_section, len(lengths))
+    return Rows(
+        lines.points[stations].astype(np.float32),
+        lines.normals[stations].astype(np.float32),
+        section,
+        np.maximum(outline, 1)[section],
+        lines.clear[stations].mean(axis=1),
+        starts[station_section] + within,
+    )
+
+
+def spans_of(widths: NDArray, field_diameter: float) -> NDArray:
+    """The length in pixels that the network counts in, for vessels of about these widths."""
+    return widths + _BLUR_ROOM * field_diameter
+
+
+def cut_profiles(
+    green: NDArray[np.uint8], points: NDArray, normals: NDArray, spans: NDArray
+) -> NDArray[np.float32]:
+    """(row, sample) profiles, each the mean over its stations.
+
+    `points` and `normals` are (row, station, xy), and `spans` has one value a row.
+    """
+    steps = normals * (spans / _SAMPLES_PER_SPAN)[:, None, None]
+    offsets = line(SAMPLES, (SAMPLES - 1) / 2)
+    samples = sample_grid(green, points.reshape(-1, 2), steps.reshape(-1, 2), offsets)
+    return samples.reshape(*points.shape[:2], SAMPLES).mean(axis=1, dtype=np.float32)

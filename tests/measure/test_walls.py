@@ -1,0 +1,78 @@
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from skimage.data import retina
+
+import rendered
+from napari_av import analyze
+from napari_av.measure.walls import find_walls
+from rendered import CASES, FIELD, WIDTHS, ring_means
+
+
+@cache
+def photo_of(case):
+    camera, vessels = CASES[case]
+    return rendered.photograph(camera, **vessels)
+
+
+def measured(case, **mask):
+    lines = rendered.centerlines(**mask)
+    return find_walls(photo_of(case), FIELD, lines), lines
+
+
+def test_each_wall_is_found_although_the_mask_is_off_center():
+    walls, lines = measured("sharp", off_center=0.15)
+    widths = np.array(WIDTHS)
+    assert ring_means(walls.left, lines) == pytest.approx(0.65 * widths, rel=0.03, abs=0.35)
+    assert ring_means(walls.right, lines) == pytest.approx(0.35 * widths, rel=0.03, abs=0.35)
+
+
+def test_the_masks_width_has_no_say():
+    narrow, wide = (measured("sharp", outline=factor) for factor in (0.8, 1.3))
+    assert ring_means(wide[0].calibers, wide[1]) == pytest.approx(
+        ring_means(narrow[0].calibers, narrow[1]), rel=0.01, abs=0.1
+    )
+
+
+@pytest.mark.parametrize("case", ["sharp", "blur"])
+def test_the_blur_is_that_of_the_lens(case):
+    assert measured(case)[0].blur == pytest.approx(CASES[case][0].blur, rel=0.15)
+
+
+def test_a_few_sections_measure_alike_when_told_the_blur():
+    whole, lines = measured("sharp")
+    ring = slice(*lines.starts[4:6])
+    arrays = {name: values[ring] for name, values in vars(lines).items()}
+    alone = type(lines)(**arrays | {"starts": np.array([0, ring.stop - ring.start])})
+    walls = find_walls(photo_of("sharp"), FIELD, alone, whole.blur)
+    assert walls.blur == whole.blur
+    assert walls.calibers.mean() == pytest.approx(whole.calibers[ring].mean(), rel=0.015)
+
+
+def test_there_are_no_walls_where_the_photo_shows_no_vessel_or_none_is_clear():
+    lines = rendered.centerlines()
+    photo = photo_of("sharp").copy()
+    photo[:, 700:] = rendered.photograph(rendered.Camera(), widths=())[:, 700:]
+    lines.clear = lines.points[:, 1] > 300
+    walls = find_walls(photo, FIELD, lines)
+    assert np.isnan(walls.calibers[lines.points[:, 0] > 740]).mean() > 0.85
+    assert np.isnan(walls.error[~lines.clear]).all()
+    assert not np.isnan(walls.calibers[lines.clear & (lines.points[:, 0] < 660)]).any()
+    lines.clear[:] = False
+    assert np.isnan(find_walls(photo, FIELD, lines).left).all()
+
+
+def test_a_real_photos_wide_vessels_keep_their_width_when_blurred_or_hazy():
+    photo = retina()
+    result = analyze(photo)
+    wide = result.walls.calibers > 0.007 * result.field.diameter
+    noise = np.random.default_rng(0).normal(0, 1.5, photo.shape)
+    blurred = cv2.GaussianBlur(photo, (0, 0), 0.0017 * result.field.diameter)
+    for copy in (blurred, photo / 2 + cv2.blur(photo, (151, 151)) / 2):
+        copy = (copy + noise).round().clip(0, 255).astype(np.uint8)
+        walls = find_walls(copy, result.field, result.centerlines)
+        change = np.log(walls.calibers / result.walls.calibers)[wide]
+        assert abs(np.nanmean(change)) < 0.03
+        assert np.nanmean(walls.error[wide]) > np.mean(result.walls.error[wide])
