@@ -10,8 +10,8 @@ from napari_av.settings import Settings
 from napari_av.store.documents import write_json
 from napari_av.store.folder import Encoded, ResultFolder
 from napari_av.store.locks import holding
-from napari_av.store.protocol import Changes, Edition
-from napari_av.store.records import Record, signature_of
+from napari_av.store.protocol import Changes
+from napari_av.store.records import Record, is_masked, signature_of
 from napari_av.store.review import Review, Verdict, now, read_review
 
 Change = Callable[[Review], Review]
@@ -131,11 +131,9 @@ class Checkout:
         with self.folder.locked():
             review, old = self._present_review(as_seen=True), self.record
             review = review.but(tuned=_tuned(review.tuned, old.settings, result.settings, protocol))
-            stamp = old.study.but(
-                signature=encoded.signature,
-                edition=old.study.edition.but(model=Edition.of(result).model),
-                masked=result.given is not None,
-            )
+            stamp = old.study.but(signature=encoded.signature, masked=is_masked(result))
+            if (result.settings, result.corrections) != (old.settings, old.corrections):
+                stamp = stamp.but(edition=stamp.edition.after_edit(result))
             self.folder.commit(encoded, stamp, review, old.photo(self.folder.path))
             record = self.folder.record()
             assert record is not None

@@ -6,12 +6,15 @@ import uuid
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from napari_av.base.archive import encode_arrays, read_arrays
 from napari_av.base.atomic import write_atomically
 from napari_av.base.errors import InputError, NewerFormat, reading
 from napari_av.imaging.label_maps import encode_labels
+from napari_av.measure.scale import plain
 from napari_av.result import Result
 from napari_av.store import format_1, layout
 from napari_av.store.contents import arrays_of, assemble, describe
@@ -19,11 +22,12 @@ from napari_av.store.csv_files import encode_csv
 from napari_av.store.documents import Json, Place, read_json, write_json
 from napari_av.store.locks import holding, result_lock
 from napari_av.store.own_files import OwnFiles, keep_beside
-from napari_av.store.records import Origin, Record, Stamp, arrays_name, signature_of
+from napari_av.store.records import Origin, Record, Row, Stamp, Value, arrays_name, signature_of
 from napari_av.store.review import Review, read_review
 
 SHOWN_FILES = (layout.LABELS, layout.SECTIONS, layout.THUMBNAIL)
 _WHAT = "a saved result"
+_VESSELS = "zone_vessels"
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,13 @@ class Encoded:
         }
         if thumbnail:
             files[layout.THUMBNAIL] = thumbnail
-        return cls(describe(result), encode_arrays(arrays_of(result)), files, signature_of(result))
+        vessels = {name: _plain(column) for name, column in result.vessel_columns.items()}
+        description = describe(result) | {_VESSELS: vessels}
+        return cls(description, encode_arrays(arrays_of(result)), files, signature_of(result))
+
+
+def _plain(column: NDArray[Any]) -> list[Value]:
+    return [plain(value) if isinstance(value, float) else value for value in column.tolist()]
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,14 @@ class ResultFolder:
         with reading(path, _WHAT):
             migrated = {"study": format_1.stamp(values)} if values["version"] == 1 else {}
             return values, Record.model_validate(values | migrated)
+
+    def vessels(self) -> list[Row]:
+        """Its rows of `vessels.csv`. They are no part of a `Record`, of which 10,000 are kept."""
+        path = self.path / layout.RECORD
+        with reading(path, _WHAT):
+            columns = read_json(path, _WHAT).get(_VESSELS, {})
+            rows = zip(*columns.values(), strict=True)
+            return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def review(self, record: Record | None) -> Review | None:
         """None only if there is no record either."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 from napari_av.classify.methods import model_digest
 from napari_av.imaging.networks import MODELS
 from napari_av.result import Result
-from napari_av.settings import Settings
+from napari_av.settings import ScaleSettings, Settings
 from napari_av.store.documents import Place, Stored
 
 Changes = dict[str, dict[str, Any]]
@@ -21,6 +21,7 @@ class Edition(Stored):
     version: str
     built_in: str = ""  # a digest of the models that came with it
     model: str = ""  # a digest of the user's own, if any
+    edited_in: str = ""  # the version that measured it anew after an edit, if that was another
 
     @classmethod
     def current(cls, settings: Settings) -> Self:
@@ -35,6 +36,11 @@ class Edition(Stored):
             built_in=_built_in() if made_by == _version() else "",
             model=result.provenance.model if result.settings.classifier.model else "",
         )
+
+    def after_edit(self, result: Result) -> Self:
+        """The labels of an edited result are still this edition's, but not its measuring."""
+        is_current = (self.version, self.built_in) == (_version(), _built_in())
+        return self.but(model=self.of(result).model, edited_in="" if is_current else _version())
 
 
 @cache
@@ -55,6 +61,10 @@ class Protocol(Stored):
     masks: Place | None = None  # their folder
     disc_microns: float | None = None
 
+    def at_scale(self, microns_per_pixel: float | None) -> Self:
+        scale = ScaleSettings(microns_per_pixel=microns_per_pixel)
+        return self.but(settings=self.settings.model_copy(update={"scale": scale}))
+
     def departures(self, settings: Settings, edition: Edition, masked: bool) -> list[str]:
         """How a result made in that way differs, each as "its value, not ours"."""
         found = [
@@ -67,6 +77,8 @@ class Protocol(Stored):
             found.append(f"napari-av {edition.version}, not {self.edition.version}")
         elif edition.built_in != self.edition.built_in:
             found.append("other built-in models")
+        if edition.edited_in:
+            found.append(f"measured anew by napari-av {edition.edited_in} after an edit")
         if masked != self.masked:
             found.append("a vessel mask" if masked else "no vessel mask")
         return found

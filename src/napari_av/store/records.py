@@ -11,6 +11,7 @@ from pydantic import Field
 from napari_av.anatomy.corrections import Corrections
 from napari_av.base.errors import reading
 from napari_av.imaging.photos import Source
+from napari_av.measure.scale import TrunkCalibers
 from napari_av.result import Result
 from napari_av.settings import Settings
 from napari_av.store.documents import FileStatus, Place, Stored, file_status
@@ -64,7 +65,7 @@ class Record(Stored):
     settings: Settings
     corrections: Corrections
     measurements: Row
-    calibers: object = None  # for `measure.scale`
+    calibers: TrunkCalibers | None = None
     arrays: str
     relative_photo: str | None = None
     study: Stamp
@@ -78,6 +79,11 @@ class Record(Stored):
 
 def automatic_values(measurements: Mapping[str, Value]) -> Row:
     return {column: measurements.get(column) for column in _AUTOMATIC}
+
+
+def is_masked(result: Result) -> bool:
+    """Whether a photo's vessels are from the user's mask. A label map has no photo."""
+    return result.given is not None and result.quality is not None
 
 
 def signature_of(result: Result) -> str:

@@ -8,7 +8,7 @@ from napari_av.store import layout
 from napari_av.store.folder import Encoded, ResultFolder
 from napari_av.store.moves import move_files, set_aside_name
 from napari_av.store.protocol import Edition
-from napari_av.store.records import Record, Row, Stamp, automatic_values
+from napari_av.store.records import Record, Row, Stamp, automatic_values, is_masked
 from napari_av.store.review import Review
 
 
@@ -42,7 +42,7 @@ def write_result(
     stamp = Stamp(
         signature=encoded.signature,
         edition=Edition.of(result),
-        masked=result.given is not None,
+        masked=is_masked(result),
         automatic=automatic,
     )
     review = review or Review(fingerprint=result.source.fingerprint, corrections=result.corrections)

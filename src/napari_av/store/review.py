@@ -17,15 +17,15 @@ DECIDED: tuple[ReviewState, ...] = ("accepted", "ungradable")
 REVIEWED: tuple[ReviewState, ...] = ("edited", *DECIDED)
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
 
 
 class Verdict(Stored):
     kind: Literal["accepted", "ungradable"]
     reason: str = ""
     grader: str = ""
-    time: str = ""
+    time: datetime | None = None  # format 1 kept neither
     # Of the result that was accepted:
     signature: str = ""
     corrections: Corrections = ()
@@ -36,7 +36,7 @@ class Event(Stored):
 
     action: str
     grader: str
-    time: str
+    time: datetime
     detail: str = ""
 
 

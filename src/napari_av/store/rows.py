@@ -4,6 +4,8 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from napari_av.measure.flags import NOTE_SEPARATOR, join_codes, split_codes
+from napari_av.store.columns import FLAGS
 from napari_av.store.documents import VERSION
 from napari_av.store.entries import Entry
 from napari_av.store.protocol import Protocol
@@ -73,17 +75,17 @@ class Rows:
             row = _failed(failure.reason, failure.photo.absolute)
         elif entry and entry.problem:
             reason = without_paths(str(entry.problem), [entry.folder.path, self._study])
-            row = _failed(reason, record and record.source.path)
+            row = _failed(reason, record.source.path if record else None)
         elif entry and record and entry.review:
             row = _measured(record, entry.review, facts)
             if failure:
-                _flag(row, "not_reached", NOT_REACHED)
+                _flag(row, "not_reached")
         else:
             row = _failed(_UNFINISHED, None)
         if facts.details:
             _add_details(row, facts.details)
         if facts.is_unlisted:
-            _flag(row, "not_in_manifest", "the manifest lacks this photo")
+            _flag(row, "not_in_manifest")
         return row | {"format": VERSION, "name": facts.name}
 
 
@@ -102,12 +104,12 @@ def _measured(record: Record, review: Review, facts: _Facts) -> Row:
         "file": record.source.path.name if record.source.path else "",
         "width_px": width,
         "height_px": height,
-        "departure": _departure(record, facts.protocol),
+        "departure": _departure(record, facts),
     }
     if row["departure"]:
         _flag(row, "departs")
     if review.is_pending(record):
-        _flag(row, "edits_pending", "the values lack the last edits: open it, or run classify")
+        _flag(row, "edits_pending")
     if facts.missing_at == str(record.source.path):
         row |= {"status": "missing", "reason": f"{MISSING} {row['reason'] or ''}".strip()}
         _flag(row, "photo_missing")
@@ -116,7 +118,7 @@ def _measured(record: Record, review: Review, facts: _Facts) -> Row:
 
 def grading_columns(record: Record, review: Review) -> Row:
     state = review.state(record)
-    grader = time = ""
+    grader, time = "", None
     if review.verdict and state != "edited":
         grader, time = review.verdict.grader, review.verdict.time
     elif review.history:
@@ -125,15 +127,18 @@ def grading_columns(record: Record, review: Review) -> Row:
         "review": state,
         "reviewed": state in REVIEWED,
         "grader": grader,
-        "graded_at": time,
+        "graded_at": time.isoformat() if time else "",
         "comment": review.comment,
         **{f"auto_{column}": record.study.automatic.get(column) for column in GRADED},
     }
 
 
-def _departure(record: Record, protocol: Protocol | None) -> str:
+def _departure(record: Record, facts: _Facts) -> str:
+    protocol = facts.protocol
     if protocol is None:
         return ""
+    if facts.scale and facts.scale.source == "manifest":  # which overrules both settings
+        protocol = protocol.at_scale(record.settings.scale.microns_per_pixel)
     return "; ".join(
         protocol.departures(record.settings, record.study.edition, record.study.masked)
     )
@@ -141,17 +146,16 @@ def _departure(record: Record, protocol: Protocol | None) -> str:
 
 def _add_details(row: Row, details: Details) -> None:
     if details.eye and row.get("eye") and row["eye"] != details.eye:
-        note = f"the manifest says {details.eye} eye, but the photo shows a {row['eye']} one"
-        _flag(row, "eye_conflict", note)
+        _flag(row, "eye_conflict")
     row["eye"] = details.eye or row.get("eye")
     row |= {"participant": details.participant, "visit": details.visit, "camera": details.camera}
     row |= details.extra
 
 
-def _flag(row: Row, code: str, note: str = "") -> None:
-    row["flags"] = ";".join([*flags_of(row), code])
-    row["notes"] = "; ".join(str(part) for part in (row.get("notes"), note) if part)
+def _flag(row: Row, code: str) -> None:
+    row["flags"] = join_codes([*flags_of(row), code])
+    row["notes"] = NOTE_SEPARATOR.join(filter(None, [str(row.get("notes") or ""), FLAGS[code]]))
 
 
 def flags_of(row: Row) -> tuple[str, ...]:
-    return tuple(filter(None, str(row.get("flags") or "").split(";")))
+    return tuple(split_codes(str(row.get("flags") or "")))

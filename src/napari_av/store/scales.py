@@ -4,6 +4,7 @@ from collections import defaultdict
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from napari_av.measure.scale import with_scale
 from napari_av.store.entries import Entry
 from napari_av.store.records import Record, Row
 from napari_av.store.state import Details, StudyState
@@ -55,5 +56,7 @@ def _camera(record: Record, details: Details | None) -> Camera:
 
 
 def scaled(record: Record, scale: Scale | None) -> Row:
-    row = dict(record.measurements)
+    row: Row = dict(record.measurements)
+    if scale and scale.microns_per_pixel != row.get("microns_per_pixel"):
+        row = with_scale(row, record.calibers, scale.microns_per_pixel)
     return row | {"scale_source": scale.source if scale and row.get("microns_per_pixel") else None}

@@ -72,7 +72,9 @@ def inferred_state(study: Path, entries: Iterable[Entry]) -> StudyState:
             continue
         stamp = entry.record.study
         protocol = Protocol(
-            settings=entry.record.settings, edition=stamp.edition, masked=stamp.masked
+            settings=entry.record.settings,
+            edition=stamp.edition.but(edited_in=""),
+            masked=stamp.masked,
         )
         protocols[bool(entry.review and entry.review.tuned), protocol] += 1
         photo, depth = entry.photo, entry.name.count("/")

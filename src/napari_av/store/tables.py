@@ -1,59 +1,54 @@
-"""A study's tables as CSV. Lines are kept, so that one edit in 10,000 results costs little."""
+"""A study's tables, as rows and as CSV."""
 
 from collections.abc import Iterable, Sequence
 
+from napari_av.base.errors import InputError
+from napari_av.measure.columns import Column
+from napari_av.measure.scale import plain
 from napari_av.store import layout
+from napari_av.store.columns import MANIFEST_COLUMNS, definitions, names_in
 from napari_av.store.csv_files import encode_csv, encode_lines
+from napari_av.store.documents import VERSION
 from napari_av.store.entries import Entry
 from napari_av.store.records import GRADED, Row
 from napari_av.store.rows import grading_columns
 from napari_av.store.state import StudyState
 
 # The version stands first, so that the byte-order mark never clings to a column that scripts read.
+_IDENTITY = ("format", "name")
 _LEADING = (
-    *("format", "name", "status", "reason", "eye", "disc_x", "disc_y", "disc_diameter_px"),
-    *("fovea_x", "fovea_y", "crae_px", "crve_px", "avr", "reviewed", "file", "review", "flags"),
-)
-_GRADING_COLUMNS = (
-    *("format", "name", "role", "grader", "review", "graded_at", "reason", "comment"),
-    *GRADED,
-    *(f"auto_{column}" for column in GRADED),
+    *("status", "reason", "eye", "disc_x", "disc_y", "disc_diameter_px", "fovea_x", "fovea_y"),
+    *("crae_px", "crve_px", "avr", "reviewed", "file", "review", "flags"),
 )
 Listed = Sequence[tuple[Entry | None, Row]]
 
 
-class TableWriter:
-    def __init__(self) -> None:
-        self._columns: list[str] = []
-        self._lines: dict[str, tuple[Row, bytes]] = {}
-
-    def encode(self, listed: Listed, state: StudyState) -> dict[str, bytes]:
-        gradings = ([row.get(c) for c in _GRADING_COLUMNS] for row in grading_rows(listed, state))
-        return {
-            layout.TABLE: self._measurements([row for _, row in listed]),
-            layout.GRADINGS: encode_csv(_GRADING_COLUMNS, gradings),
-        }
-
-    def _measurements(self, rows: list[Row]) -> bytes:
-        columns = _columns_of(rows)
-        known = self._lines if columns == self._columns else {}
-        lines = {}
-        for row in rows:
-            name = str(row["name"])
-            if name in known and known[name][0] is row:
-                lines[name] = known[name]
-            else:
-                lines[name] = row, encode_lines([[row.get(column) for column in columns]])
-        self._columns, self._lines = columns, lines
-        return encode_csv(columns, ()) + b"".join(line for _, line in lines.values())
-
-
-def _columns_of(rows: Iterable[Row]) -> list[str]:
-    columns = dict.fromkeys(_LEADING)
-    for row in rows:
-        if not row.keys() <= columns.keys():
+def measurement_columns(listed: Listed, state: StudyState) -> list[str]:
+    given = (*MANIFEST_COLUMNS, *state.roster.extra_columns) if state.roster else ()
+    ours = (name for name in names_in("measurements") if name not in MANIFEST_COLUMNS)
+    columns = dict.fromkeys([*_IDENTITY, *given, *_LEADING, *ours])
+    for _, row in listed:
+        if not row.keys() <= columns.keys():  # it was measured by another version
             columns |= dict.fromkeys(row)
     return list(columns)
+
+
+def vessel_rows(entry: Entry | None, row: Row) -> list[Row]:
+    """The vessels behind a row's values, at the row's scale. Format 1 kept none."""
+    if entry is None or row["status"] == "failed" or row.get("review") == "ungradable":
+        return []
+    try:
+        vessels = entry.folder.vessels()
+    except InputError:
+        return []  # it has just been moved, and the run that moved it publishes anew
+    scale = row.get("microns_per_pixel")
+    for vessel in vessels:
+        for column in [column for column in vessel if column.endswith("_um")]:
+            pixels = vessel[column.removesuffix("_um") + "_px"]
+            vessel[column] = None
+            if isinstance(pixels, float) and isinstance(scale, float):
+                vessel[column] = plain(pixels * scale)
+    return [{"format": VERSION, "name": row["name"]} | vessel for vessel in vessels]
 
 
 def grading_rows(listed: Listed, state: StudyState) -> list[Row]:
@@ -74,6 +69,58 @@ def grading_rows(listed: Listed, state: StudyState) -> list[Row]:
             values: Row = {column: record.measurements.get(column) for column in GRADED}
             if graded.state == "ungradable" and review.verdict:
                 values = {"reason": review.verdict.reason}
-            identity = {"format": row["format"], "name": row["name"]}
+            identity = {"format": VERSION, "name": row["name"]}
             rows.append(identity | values | grading_columns(record, review) | who)
     return rows
+
+
+def column_rows(listed: Listed, state: StudyState, others: Iterable[Column] = ()) -> list[Row]:
+    extra = state.roster.extra_columns if state.roster else ()
+    columns = definitions("measurements", measurement_columns(listed, state), extra)
+    for table in ("vessels", "sections", "gradings", "columns"):
+        columns += definitions(table, names_in(table), ())
+    return [
+        dict(zip(names_in("columns"), (VERSION, c.table, c.name, c.unit, c.meaning), strict=True))
+        for c in (*columns, *others)
+    ]
+
+
+class TableWriter:
+    """It keeps each photo's lines, so that one edit among 10,000 results costs little."""
+
+    def __init__(self, other_columns: Iterable[Column] = ()) -> None:
+        self._other_columns = tuple(other_columns)
+        self._columns: list[str] = []
+        self._lines: dict[str, tuple[Row, bytes, bytes]] = {}
+
+    def encode(self, listed: Listed, state: StudyState) -> dict[str, bytes]:
+        columns, vessel_columns = measurement_columns(listed, state), names_in("vessels")
+        known = self._lines if columns == self._columns else {}
+        lines = {}
+        for entry, row in listed:
+            name = str(row["name"])
+            if name in known and known[name][0] is row:
+                lines[name] = known[name]
+            else:
+                vessels = _lines(vessel_columns, vessel_rows(entry, row))
+                lines[name] = row, _lines(columns, [row]), vessels
+        self._columns, self._lines = columns, lines
+        defined = column_rows(listed, state, self._other_columns)
+        return {
+            layout.TABLE: _table(columns, [line for _, line, _ in lines.values()]),
+            layout.VESSELS: _table(vessel_columns, [line for _, _, line in lines.values()]),
+            layout.GRADINGS: _whole(names_in("gradings"), grading_rows(listed, state)),
+            layout.COLUMNS: _whole(names_in("columns"), defined),
+        }
+
+
+def _lines(columns: list[str], rows: list[Row]) -> bytes:
+    return encode_lines(map(row.get, columns) for row in rows)
+
+
+def _table(columns: list[str], lines: list[bytes]) -> bytes:
+    return b"".join([encode_csv(columns, ()), *lines])
+
+
+def _whole(columns: list[str], rows: list[Row]) -> bytes:
+    return _table(columns, [_lines(columns, rows)])

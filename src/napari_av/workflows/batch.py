@@ -138,7 +138,7 @@ class _Run:
                 path,
                 study.result_folder(name),
                 study.folder,
-                self.protocol,
+                self._protocol_for(name),
                 self._masks.get(path),
                 self._disc,
             )
@@ -153,6 +153,11 @@ class _Run:
             elif entry is None:
                 reason = f"{path.name} has changed, and no run has been given it since."
                 self._failures[name] = Failure(photo=Place.of(path, study.folder), reason=reason)
+
+    def _protocol_for(self, name: str) -> Protocol:
+        details = self._roster.details.get(name) if self._roster else None
+        scale = details.microns_per_pixel if details else None
+        return self.protocol.at_scale(scale) if scale else self.protocol
 
     def forecast(self) -> str:
         new, current = len(self.due) - self._redone, len(self._inputs.photos) - len(self.due)

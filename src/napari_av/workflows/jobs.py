@@ -4,6 +4,9 @@ import errno
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from napari_av.base.errors import InputError, NewerFormat, describe
 from napari_av.classify.methods import model_digest
 from napari_av.pipeline import Pipeline, measure_labels
@@ -16,7 +19,15 @@ from napari_av.store.folder import Encoded, ResultFolder
 from napari_av.store.own_files import kept_remark
 from napari_av.store.protocol import Edition, Protocol, differing
 from napari_av.store.reasons import without_paths
-from napari_av.store.records import Origin, Record, Row, Stamp, automatic_values, file_digest
+from napari_av.store.records import (
+    Origin,
+    Record,
+    Row,
+    Stamp,
+    automatic_values,
+    file_digest,
+    is_masked,
+)
 from napari_av.store.repair import make_ready
 from napari_av.store.review import Review
 from napari_av.workflows.datasets import only
@@ -124,7 +135,7 @@ class _Work:
         if file_status(job.path) != self._origin.status:
             raise InputError(f"{job.path} changed while it was read; run classify again.")
 
-    def _mask(self) -> object:
+    def _mask(self) -> Path | NDArray[np.uint8] | None:
         """A study that was given masks keeps to them, also when their files are out of reach."""
         job = self._job
         if job.masks is not None:
@@ -190,8 +201,9 @@ class _Work:
             except InputError:
                 if not review.corrections:  # a grader's word counts for more than a refusal
                     raise
-        result = self._automatic
-        if result is None or review.corrections or review.tuned:
+        if self._automatic and not (review.corrections or review.tuned):
+            result = self._automatic
+        else:
             result = self._pipeline.run(settings, review.corrections)
         return self._encoded(
             result, review, self._automatic.measurements if self._automatic else {}
@@ -214,6 +226,6 @@ class _Work:
             signature=encoded.signature,
             edition=self._job.edition_for(review),
             origin=self._origin,
-            masked=result.given is not None and not self._job.disc,
+            masked=is_masked(result),
             automatic=automatic_values(automatic) if automatic else {},
         )

@@ -1,4 +1,4 @@
-"""Opening a saved result, with its photo, for the grader whose it is."""
+"""Where a session's result lies, and opening it with its photo for the grader whose it is."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from napari_av.store import layout
 from napari_av.store.checkout import Checkout
 from napari_av.store.folder import Encoded, ResultFolder
 from napari_av.store.protocol import Edition, Protocol
-from napari_av.store.records import Record, automatic_values
+from napari_av.store.records import Record, automatic_values, is_masked
 from napari_av.store.review import Review
 from napari_av.store.study import Study
 from napari_av.workflows.thumbnail import encode_thumbnail
@@ -33,6 +33,17 @@ def open_folder(path: Path, grader: str) -> tuple[Checkout, Result, Photo | None
 
 def result_name(folder: Path, study: Study | None) -> str:
     return folder.relative_to(study.folder).as_posix() if study else folder.name
+
+
+def place_in_study(study: Study, stem: str, result: Result) -> Path:
+    """Where a result from outside would go, unless its picture has other corrections there."""
+    place = study.place_for(stem, result.source.fingerprint)
+    theirs = place.review(place.record())
+    if theirs and theirs.corrections != result.corrections[: len(theirs.corrections)]:
+        raise InputError(f"{place.path} has other corrections to this photo: open that result.")
+    first = Protocol(settings=result.settings, edition=Edition.of(result))
+    study.update(lambda state: state.but(protocol=state.protocol or first))
+    return place.path
 
 
 def find_again(checkout: Checkout, study: Study | None) -> Path:
@@ -67,7 +78,7 @@ def _begin_second_grading(
         if photo is None:
             raise InputError(f"The photo of {first.path.name} is missing, so it cannot be graded.")
         result = _automatic_result(result, record, photo, protocol)
-        stamp = stamp.but(edition=Edition.of(result), masked=result.given is not None)
+        stamp = stamp.but(edition=Edition.of(result), masked=is_masked(result))
     encoded = Encoded.of(result, encode_thumbnail(result, photo.pixels) if photo else None)
     stamp = stamp.but(signature=encoded.signature, automatic=automatic_values(result.measurements))
     with own.locked():

@@ -22,13 +22,12 @@ from napari_av.settings import Settings
 from napari_av.store import layout
 from napari_av.store.checkout import Change, Checkout, Draft
 from napari_av.store.folder import Encoded, ResultFolder
-from napari_av.store.protocol import Edition, Protocol
 from napari_av.store.records import Row, automatic_values
 from napari_av.store.results import write_result
 from napari_av.store.review import Review, ReviewState, Verdict, now
 from napari_av.store.study import Study
 from napari_av.workflows import background
-from napari_av.workflows.opening import find_again, open_folder, result_name
+from napari_av.workflows.opening import find_again, open_folder, place_in_study, result_name
 from napari_av.workflows.thumbnail import encode_thumbnail
 
 _log = logging.getLogger(__name__)
@@ -175,7 +174,7 @@ class Session:
         return result
 
     def correct(self, correction: Correction) -> None:
-        stamped = correction.model_copy(update={"grader": self.grader or None, "time": now()})
+        stamped = correction.model_copy(update={"grader": self.grader, "time": now()})
         with self._editing:
             self._append(stamped, "edit")
             self._undone.clear()
@@ -252,17 +251,12 @@ class Session:
 
     def save_to_study(self, folder: Path, stem: str) -> Path:
         """Add the result to a study, which need not exist yet. Returns the result's folder."""
-        study, result = Study.shared(folder), self.compute()
+        study = Study.shared(folder)
         study.check_writable()
         own = self.folder if self.study and self.study.folder == study.folder else None
-        place = study.place_for(stem, result.source.fingerprint)
-        theirs = None if own else place.review(place.record())
-        if theirs and theirs.corrections != result.corrections[: len(theirs.corrections)]:
-            raise InputError(f"{place.path} has other corrections to this photo: open that result.")
-        first = Protocol(settings=result.settings, edition=Edition.of(result))
-        study.update(lambda state: state.but(protocol=state.protocol or first))
-        self.save_as(own or place.path)
-        return own or place.path
+        place = own or place_in_study(study, stem, self.compute())
+        self.save_as(place)
+        return place
 
     def _save(self, folder: ResultFolder) -> None:
         result, study = self.compute(), Study.around(folder.path)

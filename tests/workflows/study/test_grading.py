@@ -26,8 +26,8 @@ def test_every_edit_and_verdict_has_its_grader_and_time(study):
     row = table(study)["eye"]
     (edit,) = load(study / "eye").corrections
     assert (row["review"], row["grader"], edit.grader) == ("accepted", "Ann", "Ann")
-    for time in (row["graded_at"], edit.time):
-        assert 0 <= (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds() < 600
+    for time in (datetime.fromisoformat(row["graded_at"]), edit.time):
+        assert 0 <= (datetime.now(UTC) - time).total_seconds() < 600
     assert graded.avr != automatic.avr
     assert (float(row["avr"]), float(row["auto_avr"])) == pytest.approx((graded.avr, automatic.avr))
 
