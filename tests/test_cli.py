@@ -67,6 +67,13 @@ def test_a_corrected_study_trains(run, tmp_path):
     assert "on 2 photos" in run(*train)[1]
 
 
+def test_a_figure_has_the_scale_of_its_study(run, tmp_path):
+    write_photo(tmp_path / "eye.png", 0)
+    run("classify", "eye.png", "--out", "s", "--disc-microns", 1800)
+    assert run("figure", "s/eye", "--out", "figure.svg")[0] == 0
+    assert " mm" in (tmp_path / "figure.svg").read_text("utf-8")
+
+
 def test_version(run):
     assert run("--version") == (0, f"napari-av {version('napari-av')}\n")
 

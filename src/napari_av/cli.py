@@ -132,6 +132,19 @@ def measure(
 
 
 @app.command()
+def figure(
+    result: Annotated[Path, Argument(metavar="RESULT")],
+    out: Annotated[Path, Option(metavar="FILE", help="A .png or .svg file.")],
+) -> None:
+    """Draw one photo's figure for a paper, with a legend and a scale bar."""
+    from napari_av.workflows.figure import save_figure
+    from napari_av.workflows.opening import load_as_in_table
+
+    _check_file_name(out)
+    print(f"See {save_figure(load_as_in_table(result), out)}")
+
+
+@app.command()
 def train(
     datasets: Annotated[list[Path], Argument(metavar="DATASET...")],
     method: Annotated[PaperMethod, Option(help="The method to fit.")],

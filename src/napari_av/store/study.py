@@ -56,6 +56,13 @@ class Study:
     def load(self, name: str) -> Result:
         return self.result_folder(name).load()[0]
 
+    def scale_of(self, name: str) -> float | None:
+        """The scale of a photo's row, which its result lacks if it is from the discs."""
+        scale = next(
+            (row.get("microns_per_pixel") for row in self.rows() if row["name"] == name), None
+        )
+        return scale if isinstance(scale, float) else None
+
     def fingerprints(self) -> dict[str, str]:
         return {entry.name: entry.fingerprint for entry in self.entries() if entry.fingerprint}
 

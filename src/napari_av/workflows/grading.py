@@ -38,6 +38,7 @@ class Item:
     avr: float | None
     quality: float | None
     priority: float
+    microns_per_pixel: float | None  # as in the table, which may have it from the discs
     flags: tuple[str, ...]
     comment: str
 
@@ -106,6 +107,7 @@ class Grading:
             None if own.state == "ungradable" else _number(values.get("avr")),
             _number(values.get("quality")),
             _number(priority) or 0.0,
+            _number(row.get("microns_per_pixel")),
             flags_of(values),
             own.review.comment if own.review else "",
         )

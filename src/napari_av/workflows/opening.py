@@ -31,6 +31,14 @@ def open_folder(path: Path, grader: str) -> tuple[Checkout, Result, Photo | None
     return Checkout(folder, record, name), result, _photo_of(result)
 
 
+def load_as_in_table(path: Path) -> Result:
+    """A saved result at the scale that its study gives it."""
+    folder, study = ResultFolder.at(path), Study.around(path)
+    result = folder.load()[0]
+    scale = study.scale_of(result_name(folder.path, study)) if study else None
+    return result.rescaled(scale) if scale else result
+
+
 def result_name(folder: Path, study: Study | None) -> str:
     return folder.relative_to(study.folder).as_posix() if study else folder.name
 

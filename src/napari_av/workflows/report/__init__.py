@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from napari_av.measure.flags import FLAGS
+from napari_av.measure.flags import FLAGS as MEASURED_FLAGS
 from napari_av.settings import Settings
+from napari_av.store.columns import FLAGS as STUDY_FLAGS
 from napari_av.store.layout import LABELS, THUMBNAIL
 from napari_av.workflows.report.charts import HEIGHT, WIDTH
 from napari_av.workflows.report.comparisons import between_graders, within_participants
@@ -75,6 +76,11 @@ def _template() -> Template:
     environment.filters["address"] = partial(quote, errors="surrogateescape")
     environment.filters["grouped"] = "{:,}".format
     environment.globals.update(
-        Outcome=Outcome, FLAGS=FLAGS, LABELS=LABELS, THUMBNAIL=THUMBNAIL, WIDTH=WIDTH, HEIGHT=HEIGHT
+        Outcome=Outcome,
+        FLAGS=MEASURED_FLAGS | STUDY_FLAGS,
+        LABELS=LABELS,
+        THUMBNAIL=THUMBNAIL,
+        WIDTH=WIDTH,
+        HEIGHT=HEIGHT,
     )
     return environment.get_template("report.html")
