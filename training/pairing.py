@@ -11,6 +11,12 @@ _PATCH = 224  # pixels of the crop that a laid vessel can span
 _TREES = {Plane.ARTERY: Plane.VEIN, Plane.VEIN: Plane.ARTERY}
 
 
+def pick_trunk(rng: Generator, trunks: NDArray) -> NDArray:
+    """One of a sheet's trunk points, rather a wide one, since those weigh most in the AVR."""
+    weights = trunks[:, 3].astype(float) ** 3
+    return rng.choice(trunks, p=weights / weights.sum())
+
+
 def lay_beside(rng: Generator, crop: NDArray, view: NDArray, host: Sheet, donor: Sheet) -> None:
     """Lay one of `donor`'s trunks by a trunk of the other class in `crop`, `host` under `view`."""
     places = host.trunks[:, :2] @ view[:, :2].T + view[:, 2]
@@ -19,22 +25,21 @@ def lay_beside(rng: Generator, crop: NDArray, view: NDArray, host: Sheet, donor:
     )
     if not len(central):
         return
-    chosen = rng.choice(central)
-    *_, direction, radius, tree = host.trunks[chosen]
+    *place, direction, radius, tree = pick_trunk(rng, host.trunks[central])
     tree = _TREES[Plane(int(tree))]
     offered = donor.trunks[donor.trunks[:, 4] == tree]
     if not len(offered):
         return
-    x, y, own_direction, own_radius, _ = offered[rng.integers(len(offered))]
+    x, y, own_direction, own_radius, _ = pick_trunk(rng, offered)
     along = view[:, :2] @ (np.cos(direction), np.sin(direction))
     zoom = np.hypot(*along)
-    turn = np.arctan2(along[1], along[0]) - own_direction + rng.normal(0, 0.15)
+    turn = np.arctan2(along[1], along[0]) - own_direction + rng.normal(0, 0.12)
     turn += np.pi * rng.integers(2)
     linear = zoom * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-    aside = (radius + own_radius) * rng.uniform(0.4, 1.3) * rng.choice([-1, 1])
+    aside = (radius + own_radius) * rng.uniform(0.2, 1.2) * rng.choice([-1, 1])
     middle = _PATCH / 2 + aside * np.array([-along[1], along[0]])
     patch = donor.crop(np.column_stack([linear, middle - linear @ (x, y)]), _PATCH)
-    left, top = (places[chosen] - _PATCH / 2).astype(int)
+    left, top = (view @ (*place, 1) - _PATCH / 2).astype(int)
     _lay(rng, crop[top : top + _PATCH, left : left + _PATCH], patch, tree, middle)
 
 

@@ -18,13 +18,13 @@ from vessel_task import VesselTask
 
 _STEPS = {"teacher": 3000, "vessels": 5000}
 _RATE, _BIAS_RATE = 0.0015, 5e-4
-_CALIBRATION_CROPS = 40
+_CALIBRATION_CROPS, _CALIBRATION_SIZE = 40, 352
 
 
 def write(model: VesselNet, task: VesselTask, file: Path) -> None:
     export(model, file, VESSEL_CONSTANTS)
     rng = np.random.default_rng(0)
-    quantize(file, (task.crop(rng)[..., :3] for _ in range(_CALIBRATION_CROPS)))
+    quantize(file, (task.crop(rng, _CALIBRATION_SIZE)[..., :3] for _ in range(_CALIBRATION_CROPS)))
 
 
 def main() -> None:

@@ -21,10 +21,9 @@ from augment import (
 )
 from datasets import LABELED_SETS, examples
 from loop import to_tensor
-from pairing import lay_beside
+from pairing import lay_beside, pick_trunk
 from vessel_sheets import SHEET_ZOOM, Plane, Sheet, decode, labeled_sheet
 
-_CROPS, _CROP_SIZE = 3, 352
 _ZOOMS = {"hrf": (0.95, 1.5), "gave": (0.85, 1.4)}  # the other sets' photos are small
 _USUAL_ZOOMS = (0.82, 1.2)
 _PAIRED, _HAZY = 0.45, 0.25  # shares of the crops
@@ -46,6 +45,7 @@ def predict(model: nn.Module, image: NDArray) -> NDArray[np.float32]:
 
 class VesselTask:
     shares = (("drive", 0.29), ("hrf", 0.42), ("gave", 0.26), ("chase", 0.03))
+    crops: tuple[tuple[float, int, int], ...] = ((1.0, 3, 352),)  # until this share: count, size
 
     def __init__(self, data: Path, cache: Path) -> None:
         self.training: dict[str, list[Sheet]] = defaultdict(list)
@@ -56,22 +56,23 @@ class VesselTask:
             group[example.source].append(labeled_sheet(example, cache))
         self.donors = self.training["hrf"] + self.training["drive"]
 
-    def batch(self, rng: np.random.Generator, _done: float) -> list[NDArray]:
-        crops = np.stack([self.crop(rng) for _ in range(_CROPS)])
+    def batch(self, rng: np.random.Generator, done: float) -> list[NDArray]:
+        count, size = next((count, size) for until, count, size in self.crops if done <= until)
+        crops = np.stack([self.crop(rng, size) for _ in range(count)])
         return [crops[..., :3], crops]
 
-    def crop(self, rng: np.random.Generator) -> NDArray:
+    def crop(self, rng: np.random.Generator, size: int) -> NDArray:
         sources, shares = zip(*self.shares, strict=True)
         source = rng.choice(sources, p=shares)
         sheet = self.training[source][rng.integers(len(self.training[source]))]
         zoom = np.exp(rng.uniform(*np.log(_ZOOMS.get(source, _USUAL_ZOOMS)))) / SHEET_ZOOM
         paired = rng.random() < _PAIRED and len(sheet.trunks) > 0
         if paired:
-            center = sheet.trunks[rng.integers(len(sheet.trunks)), :2] + rng.normal(0, 30, 2)
+            center = pick_trunk(rng, sheet.trunks)[:2] + rng.normal(0, 30, 2)
         else:
             center = rng.uniform(0.15, 0.85, 2) * sheet.planes.shape[1::-1]
-        view = random_view(rng, center, zoom, rng.uniform(0, 7), _CROP_SIZE)
-        crop = sheet.crop(view, _CROP_SIZE)
+        view = random_view(rng, center, zoom, rng.uniform(0, 7), size)
+        crop = sheet.crop(view, size)
         if paired:
             lay_beside(rng, crop, view, sheet, self.donors[rng.integers(len(self.donors))])
         image = np.ascontiguousarray(crop[..., :3])
