@@ -8,16 +8,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
+from skimage.morphology import skeletonize
 
-from common import TEST_SETS, arguments, show, true_landmarks
+from common import TEST_SETS, arguments, main_centerline, show
+from continuity import connected_length, passed_crossings
 from napari_av import Settings
+from napari_av.base.classes import ARTERY, VEIN
 from napari_av.base.names import PaperMethod
 from napari_av.imaging.field import find_field
+from napari_av.imaging.illumination import gaussian_background
 from napari_av.imaging.label_maps import encode_labels
-from napari_av.imaging.landmarks import network_landmarks
-from napari_av.imaging.photos import read_photo
-from napari_av.imaging.psef import psef_landmarks
 from napari_av.pipeline import Pipeline
 from napari_av.workflows.datasets import read_dataset
 
@@ -27,6 +30,8 @@ STAGES = {
     "with tree consistency (default)": Settings(),
 }
 SCORES = ("pixel", "centerline", "main", "coverage", "dice_artery", "dice_vein", "dice_vessel")
+BLUR, HAZE = 0.0028, 0.04  # Gaussian sigmas, in field diameters
+GRAIN = 1.5  # levels
 
 
 def scored(
@@ -51,6 +56,55 @@ def network(data: Path, scorer: Path) -> None:
     show(["Set", "Stage", *SCORES], rows)
 
 
+def trees(data: Path, _scorer: Path) -> None:
+    rows = []
+    for name in TEST_SETS:
+        passed, lengths = [], []
+        for labeled in read_dataset(data / name / "test"):
+            photo, reference = labeled.read(check=False)
+            result = Pipeline(photo).run(Settings())
+            passed += passed_crossings(result, reference)
+            lengths.append(connected_length(result))
+        connected, whole = np.sum(lengths, axis=0)
+        rows.append([name, len(passed), percent(np.mean(passed)), percent(connected / whole)])
+    show(["Set", "Crossings", "Passed by both trees", "Centerline connected"], rows)
+
+
+def blurred_and_hazed(photo: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Half of the light is scattered, the rest is out of focus, and the sensor adds its noise."""
+    field = find_field(photo)
+    rows, columns = np.ogrid[: photo.shape[0], : photo.shape[1]]
+    inside = field.contains(columns, rows)
+    blurred = cv2.GaussianBlur(photo.astype(np.float32), (0, 0), BLUR * field.diameter)
+    veil = gaussian_background(blurred, inside, HAZE * field.diameter)
+    noise = GRAIN * np.random.default_rng(0).standard_normal(photo.shape, np.float32)
+    hazed = np.where(inside[..., None], (blurred + veil) / 2 + noise, photo)
+    return hazed.clip(0, 255).round().astype(np.uint8)
+
+
+def degraded(data: Path, _scorer: Path) -> None:
+    rows = []
+    for name in TEST_SETS:
+        covered, main = np.zeros((2, 2)), []  # per class: centerline pixels when clear, when hazed
+        for labeled in read_dataset(data / name / "test"):
+            photo, reference = labeled.read(check=False)
+            views = photo.pixels, blurred_and_hazed(photo.pixels)
+            clear, hazed = (Pipeline(view).run(Settings()).labels for view in views)
+            centerline = skeletonize(reference > 0)
+            for counts, label in zip(covered, (ARTERY, VEIN), strict=True):
+                own = centerline & (reference == label)
+                counts += np.count_nonzero(clear[own]), np.count_nonzero(hazed[own])
+            wide = main_centerline(reference)
+            main.extend((hazed.flat[wide] == reference.flat[wide])[hazed.flat[wide] > 0])
+        arteries, veins = covered[:, 1] / covered[:, 0]
+        rows.append([name, *map(percent, (arteries, veins, arteries / veins, np.mean(main)))])
+    show(["Set", "Arteries' coverage kept", "Veins'", "Their ratio", "main"], rows)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
 def papers(data: Path, scorer: Path) -> None:
     methods = {name: Settings(classifier={"method": name}) for name in get_args(PaperMethod)}
     folders = [data / name / "test" for name in TEST_SETS[:2]]
@@ -59,30 +113,6 @@ def papers(data: Path, scorer: Path) -> None:
     filters = {"orientation-score": Settings(vessels={"source": "orientation-score"})}
     rows = (row[:2] + row[-1:] for folder in folders for row in scored(folder, filters, scorer))
     show(["Set", "Vessels", SCORES[-1]], rows)
-
-
-def landmarks(data: Path, _scorer: Path) -> None:
-    rows = []
-    for name in ("drive", "hrf", "idrid"):
-        folder, errors = data / name / "test", []
-        truths = true_landmarks(folder)
-        for path in sorted((folder / "images").iterdir()):
-            photo, (x, y, diameter, *fovea) = read_photo(path).pixels, truths[path.stem]
-            for find in (network_landmarks, psef_landmarks):
-                found = find(photo, find_field(photo))
-                disc = vars(found.disc).values() if found.disc else [np.inf] * 3
-                off = np.array([*disc, *(found.fovea or [np.inf] * 2)]) - [x, y, diameter, *fovea]
-                errors.append(
-                    np.array([np.hypot(*off[:2]), abs(off[2]), np.hypot(*off[3:])]) / diameter
-                )
-        for index, source in enumerate(("network", "psef")):
-            center, size, fovea = np.transpose(errors[index::2])
-            shares = [f"{np.mean(center < limit):.0%}" for limit in (0.25, 0.5)]
-            boxes = name == "idrid"  # its diameters are loose, and it alone has foveas
-            rest = ["", f"{np.mean(fovea < 0.5):.0%}"] if boxes else [f"{np.median(size):.1%}", ""]
-            rows.append([name, source, *shares, *rest])
-    header = "Center within ¼ diameter", "within ½", "Median diameter error", "Fovea within ½"
-    show(["Set", "Source", *header], rows)
 
 
 def calibration(data: Path, _scorer: Path) -> None:
@@ -101,7 +131,7 @@ def calibration(data: Path, _scorer: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (network, papers, landmarks, calibration)}
+    parts = {part.__name__: part for part in (network, trees, degraded, papers, calibration)}
     parser = arguments(__doc__, parts)
     parser.add_argument("scorer", type=Path, help="score.py, which comes with the data")
     options = parser.parse_args()
