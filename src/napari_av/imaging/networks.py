@@ -33,18 +33,23 @@ def contrast_input(photo: NDArray[np.uint8], frame: Frame, sigma: float) -> NDAr
 
 def run_network(name: str, image: NDArray) -> NDArray[np.float32]:
     """Run a shipped network on one (row, column, 3) image. The output is padded, channels first."""
-    return _session(name, cv2.getNumThreads()).run(None, {"image": as_batch(image)})[0][0]
+    return session(name).run(None, {"image": as_batch(image)})[0][0]
 
 
 def trained_with(name: str) -> dict[str, object]:
     """The constants that a shipped network was trained with, as its file records them."""
-    properties = _session(name, cv2.getNumThreads()).get_modelmeta().custom_metadata_map
+    properties = session(name).get_modelmeta().custom_metadata_map
     return dict(json.loads(properties["constants"]))
 
 
 def as_batch(image: NDArray) -> NDArray:
     padding = [(0, -side % _COARSEST_STRIDE) for side in image.shape[:2]]
     return np.pad(image.transpose(2, 0, 1), [(0, 0), *padding])[None]
+
+
+def session(name: str) -> Any:
+    """A shipped network's `onnxruntime.InferenceSession`, on as many threads as OpenCV has."""
+    return _session(name, cv2.getNumThreads())
 
 
 @cache

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from napari_av.imaging.field import FieldOfView
-from napari_av.imaging.networks import _session
+from napari_av.imaging.networks import session
 from napari_av.measure.walls_profiles import Rows, cut_profiles, lay_rows, spans_of
 from napari_av.vessels.centerlines import Centerlines
 
@@ -120,7 +120,7 @@ def _read(
 
 
 def _shipped_network(inputs: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
-    return _session("walls", cv2.getNumThreads()).run(None, inputs)[0]
+    return session("walls").run(None, inputs)[0]
 
 
 def _section_widths(rows: Rows, reading: Reading) -> NDArray:
