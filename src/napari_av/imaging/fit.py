@@ -16,10 +16,10 @@ _LEAST_SEEN = 0.01  # of the field; with fewer vessels the network is no witness
 _LEAST_FIT = 0.5
 _LEAST_AGREEMENT = 0.25  # on the class, where guessing gives 0.5
 _LEAST_CLASSED = 500  # pixels
-_TURNS = {
-    "is mirrored left to right": np.s_[:, ::-1],
-    "is upside down": np.s_[::-1],
-    "is turned by 180 degrees": np.s_[::-1, ::-1],
+_TURNS = {  # with the axes to flip
+    "is mirrored left to right": (1,),
+    "is upside down": (0,),
+    "is turned by 180 degrees": (0, 1),
 }
 
 
@@ -34,8 +34,8 @@ def check_fit(marked: NDArray[np.bool_ | np.uint8], sketch: Sketch, name: object
     if not marked.any() or np.count_nonzero(seen) < _LEAST_SEEN * np.count_nonzero(inside):
         return
     if _fit(_shrunk(marked > 0, frame), seen, inside) < _LEAST_FIT:
-        for turn, index in _TURNS.items():
-            if _fit(_shrunk(marked[index] > 0, frame), seen, inside) >= _LEAST_FIT:
+        for turn, axes in _TURNS.items():
+            if _fit(_shrunk(np.flip(marked, axes) > 0, frame), seen, inside) >= _LEAST_FIT:
                 raise InputError(f"{name} does not fit the photo: it {turn}.")
         raise InputError(
             f"{name} does not fit the photo: its vessels lie elsewhere, as another eye's would."

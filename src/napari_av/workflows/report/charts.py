@@ -19,7 +19,7 @@ _CROWD = 500  # points, above which they are drawn smaller
 @dataclass(frozen=True)
 class Axis:
     label: str
-    ticks: NDArray[np.float64]
+    ticks: NDArray[np.floating]
     decimals: int
 
     @classmethod
