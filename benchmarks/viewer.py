@@ -17,7 +17,11 @@ from qtpy.QtWidgets import QApplication
 from common import show
 from napari_av.base.names import Method
 from napari_av.gui import launch
-from napari_av.gui.workspace import Workspace
+from napari_av.gui.bench import Bench
+from napari_av.gui.grips import EndGrip, WallGrip
+from napari_av.gui.napari_private import canvas_widget
+from napari_av.workflows import background
+from napari_av.workflows.batch import run_study
 
 
 class Driver:
@@ -25,8 +29,8 @@ class Driver:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.viewer = folder, launch.open_viewer(None)
-        self.workspace, self.panel = Workspace.of(self.viewer), self.widget("Arteries and veins")
-        self.canvas = self.viewer.window._qt_viewer.canvas.native
+        self.bench, self.panel = Bench.of(self.viewer), self.widget("Arteries and veins")
+        self.workspace, self.canvas = self.bench.workspace, canvas_widget(self.viewer)
         self.time(lambda: None)
 
     def widget(self, name: str):
@@ -40,10 +44,11 @@ class Driver:
         turns = [time.perf_counter()]
         action()
         turns.append(time.perf_counter())
-        while self.workspace.busy or busy():
+        while self.workspace.runner.busy or busy():
             time.sleep(0.001)
             QApplication.processEvents()
             turns.append(time.perf_counter())
+        background.flush()
         self.canvas.setUpdatesEnabled(True)
         for _ in range(10):
             QApplication.processEvents()
@@ -73,7 +78,8 @@ def jobs(driver: Driver) -> None:
         driver.time(driver.viewer.layers.clear)
         driver.set("classifier", "method", method)
         twice(method, driver.panel.run.native.click, driver.open)
-    twice("save", lambda: driver.workspace.case.save_to_study(driver.folder / "viewer study"))
+    study, case = driver.folder / "viewer study", driver.workspace.case
+    twice("save", lambda: case.act(lambda session: session.save_to_study(study, "0")))
     reopen = partial(driver.viewer.open, driver.folder / "result", plugin="napari-av")
     twice("reopen", reopen, lambda: driver.time(driver.viewer.layers.clear))
     result, measure = driver.workspace.result, driver.widget("Measure labels")
@@ -91,20 +97,45 @@ def megabytes() -> int:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())])) >> 10
 
 
+def grade(driver: Driver) -> list[tuple[float, float]]:
+    """Each photo is read ahead while the grader looks at the one before."""
+    study, review, times = driver.folder / "graded study", driver.bench.review, []
+    run_study([driver.folder / "images"], study)
+    driver.time(driver.viewer.layers.clear)
+    driver.time(partial(review.open, study, "benchmark"))
+    for _ in review.grading.items[1:]:
+        time.sleep(2)
+        times.append(driver.time(review.accept))
+    return times
+
+
 def live(driver: Driver) -> None:
     memory, labeling = [], []
     for index in range(31):
         driver.open(index % 2)
         memory.append(megabytes())
         labeling.append(driver.label())
-    editor, inspect = driver.workspace.editor, driver.panel.inspect
-    driver.time(editor.next_doubtful)
+    bench, editor, inspect = driver.bench, driver.bench.editor, driver.panel.inspect
+    driver.time(bench.tour.next_counted)
+
+    def drag_wall(index: int) -> None:
+        strip = driver.workspace.case.strip
+        editor.release(WallGrip(strip, 1, strip.ends[0], 0, shift=(-1) ** index))
+
+    def drag_end(_index: int) -> None:
+        strip = driver.workspace.case.strip
+        editor.release(EndGrip(strip, strip.ends[1], strip.ends[0] + 1))
+
     features = (20, 75, 130, 240, 350, 440)
     actions = {
+        "next counted vessel": lambda _: bench.tour.next_counted(),
+        "drag a wall": drag_wall,
+        "drag an end": drag_end,
+        "leave out, bring in": lambda _: editor.toggle_counted(),
         "decision threshold": lambda i: driver.set("labeling", "threshold", 0.4 + 0.02 * i),
         "vote": lambda i: driver.set("labeling", "vote", i % 2 == 1),
         "consistency": lambda i: driver.set("labeling", "consistency", i % 2 == 1),
-        "flip": lambda _: editor.apply("flip"),
+        "flip": lambda _: editor.flip(),
         "vessel threshold": lambda i: driver.set("vessels", "threshold", 0.35 + 0.03 * i),
         "pruning": lambda i: driver.set("pruning", "spur", 0.6 + 0.1 * i),
         "channels": lambda i: setattr(inspect.channel, "value", inspect.channel.choices[i + 2]),
@@ -115,6 +146,7 @@ def live(driver: Driver) -> None:
         if name in inspect.view.choices:
             driver.time(partial(setattr, inspect.view, "value", name))
         times[name] = [driver.time(partial(action, index)) for index in range(6)]
+    times["accept, until the next photo is there"] = grade(driver)
     rows = (
         [
             name,

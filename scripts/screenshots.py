@@ -1,27 +1,29 @@
-"""Remake the manual's pictures from the sample photo. Needs a screen of 1400 x 900 or more."""
+"""Remake the manual's pictures from the sample photo. They fill the screen: use 1366 x 768."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
 from qtpy.QtTest import QTest
 
+from napari_av.base.classes import ARTERY
 from napari_av.gui import launch
-from napari_av.gui.workspace import Workspace
+from napari_av.gui.bench import Bench
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def main() -> None:
     viewer = launch.open_viewer(None)
-    viewer.window.resize(1400, 820)
-    workspace = Workspace.of(viewer)
+    bench = Bench.of(viewer)
+    workspace = bench.workspace
     panel = viewer.window.add_plugin_dock_widget("napari-av", "Arteries and veins")[1]
 
     def settle() -> None:
         QTest.qWait(300)
-        while workspace.busy:
+        while workspace.runner.busy:
             QTest.qWait(300)
 
     def take(name: str) -> None:
@@ -32,11 +34,15 @@ def main() -> None:
     viewer.open_sample("napari-av", "retina")
     workspace.label()
     settle()
-    viewer.reset_view()
+    workspace.frame()
     take("first-photo")
+    arteries = sum(counted.label == ARTERY for counted in workspace.result.counted)
+    for _ in range(arteries + 1):
+        bench.tour.next_counted()
+    take("measuring")
     panel.tabs.setCurrentIndex(1)
     panel.inspect.view.value = "heatmap"
-    workspace.editor.go_to(int(workspace.result.sections.query("in_avr").caliber_px.idxmax()))
+    bench.tour.go_to(replace(workspace.case.selection, whole=False))
     take("inspect")
     viewer.close()
 

@@ -33,9 +33,13 @@ contributions:
   readers:
     - command: napari-av.reader
       accepts_directories: true
+      # napari asks about every file that matches, before any reader has seen it. So in place of
+      # "*", the last two lines match DICOM's names: those without a suffix, and UIDs.
       filename_patterns:
-        ["*.jpg", "*.jpeg", "*.png", "*.tif", "*.tiff", "*.bmp", "*.ppm", "*.webp", "*.jp2", "*.j2k",
-         "*.dcm", "*.dicom"]
+        ["*.jpg", "*.jpeg", "*.jfif", "*.jpe", "*.png", "*.tif", "*.tiff", "*.bmp", "*.ppm", "*.webp",
+         "*.jp2", "*.j2k", "*.dcm", "*.dicom",
+         "[!.]", "[!.][!.]", "[!.][!.][!.]", "[!.][!.][!.][!.]", "*[!.][!.][!.][!.][!.]",
+         "*[0-9].[0-9]*.[0-9]*.*[0-9]"]
   writers:
     # A suffix of its own keeps this from taking over the saving of other layers.
     - command: napari-av.write

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from qtpy.QtCore import Qt
-from qtpy.QtTest import QTest
 
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.gui.drawings import LABELS
@@ -16,127 +14,135 @@ def grader(grader, photo_file):
     return grader
 
 
-def test_keys_flip_remove_undo_and_redo(grader, vein, result):
+def test_keys_and_clicks_flip_remove_undo_and_redo(grader, vein, result):
+    grader.type("S")
+    assert grader.message == "Click a vessel first."
     grader.click(vein)
     grader.type("S")
     assert grader.class_at(vein) == ARTERY
     grader.type("R")
     assert grader.class_at(vein) == 0
-    grader.type("Z", "Control")
-    grader.type("Z", "Control")
+    grader.type("Ctrl+Z", "Ctrl+Z")
     assert np.array_equal(grader.layer(LABELS).data, result.labels)
-    grader.type("Z", "Control", "Shift")
+    grader.type("Ctrl+Shift+Z")
     assert grader.class_at(vein) == ARTERY
-    grader.type("Z", "Control")
-    grader.type("S", "Shift")
+    grader.press("Undo")
+    grader.type("Shift+S")
     assert grader.class_at(vein) == ARTERY
     assert len(grader.result.corrections[-1].strokes) > 1
+    grader.type("Ctrl+Z")
 
-
-def test_a_click_flips_but_a_drag_pans(grader, vein):
-    grader.panel.correct.click.value = "flip"
-    grader.drag(vein, np.add(vein, 30))
-    assert not grader.result.corrections
+    grader.type("Down", into=grader.panel.correct.click.native)
+    center = grader.viewer.scene.camera.center
+    grader.drag(vein, np.add(vein, 15), np.add(vein, 30))
+    assert not grader.result.corrections and grader.viewer.scene.camera.center != center
     grader.click(vein)
     assert grader.class_at(vein) == ARTERY
 
 
-def test_the_brush_adds_a_vessel_that_outlives_settings_and_the_layer(grader, photo_file):
-    grader.workspace.editor.use_brush(VEIN)
+def test_quick_keys_act_in_order_wherever_the_focus_is(grader, vein):
+    grader.click(vein)
+    grader.type("S", "S", "S", "R", "R", settle=False)
+    grader.settle()
+    assert [edit.label for edit in grader.result.corrections] == [ARTERY, VEIN, ARTERY, 0]
+    brush = grader.bench.tools.brush
+    for widget in (grader.panel.table.view, grader.panel.inspect.view.native):
+        grader.type("Ctrl+Z", "]", into=widget)
+    assert (len(grader.result.corrections), grader.bench.tools.brush) == (2, brush + 2)
+
+
+def test_the_brush_works_without_the_labels_and_its_vessel_outlives_all(grader, photo_file):
+    undo = grader.button("Undo")
+    place = undo.mapToGlobal(undo.rect().center())
+    grader.press("Paint vein")
+    assert grader.button("Paint vein").isChecked() and not grader.button("Pointer").isChecked()
+    center = grader.viewer.scene.camera.center
+    grader.type("V", "]")
     grader.drag(*MACULA)
+    assert not grader.layer(LABELS).visible and grader.viewer.scene.camera.center == center
+    grader.type("Esc", "X")
+    assert grader.message and grader.button("Pointer").isChecked()
+    assert undo.mapToGlobal(undo.rect().center()) == place
+
     grader.panel.settings.controls["vessels", "threshold"].value = 0.7
     grader.settle()
     assert grader.result.graph.section_near(*MACULA[1]) is not None
     grader.viewer.layers.clear()
     grader.label(photo_file)
     assert grader.class_at(MACULA[1]) == VEIN
-    grader.type("Z", "Control")
+    grader.type("Ctrl+Z")
     assert grader.class_at(MACULA[1]) == 0
 
 
-def test_mistaken_strokes_are_taken_back(grader, result):
+def test_naparis_own_tools_correct_and_mistakes_are_taken_back(grader, result, vein):
     layer = grader.layer(LABELS)
-    layer.mode = "fill"
+    grader.type("F")
     grader.click((2, 2))
-    grader.workspace.editor.use_brush(7)
+    assert "taken back" in grader.message
+    grader.type("P")
+    layer.selected_label = 7
     grader.drag(*MACULA)
-    assert np.array_equal(layer.data, result.labels)
-    assert "label 1 for an artery" in grader.panel.status.message.value
+    assert "label 1 for an artery" in grader.message
+    assert np.array_equal(layer.data, result.labels) and not grader.result.corrections
+    grader.type("E")
+    grader.click(vein)
+    assert grader.class_at(vein) == 0 == grader.result.corrections[0].label
 
 
-def test_the_disc_is_dragged_and_resized(grader, result):
-    disc = result.landmarks.disc
-    grader.workspace.editor.move_disc()
-    grader.drag((disc.x, disc.y), (disc.x + 10, disc.y), (disc.x + 30, disc.y))
-    moved = grader.result.landmarks.disc
-    assert (moved.x, moved.y, moved.diameter) == pytest.approx(
-        (disc.x + 30, disc.y, disc.diameter), abs=2
-    )
-    corner = np.array([moved.x, moved.y]) + moved.diameter / 2
-    grader.click((moved.x, moved.y))
-    grader.drag(corner, corner + 10, corner + 20)
-    assert grader.result.landmarks.disc.diameter == pytest.approx(disc.diameter + 20, abs=3)
-    assert grader.panel.avr.value == f"AVR {grader.result.avr:.3f}" != f"AVR {result.avr:.3f}"
-    grader.type("Z", "Control")
-    assert grader.result.landmarks.disc == moved
+def test_the_disc_is_moved_resized_and_drawn_and_the_fovea_and_eye_are_set(grader, result):
+    def disc_now():
+        return pytest.approx(tuple(vars(grader.result.landmarks.disc).values()), abs=1.5)
+
+    x, y, diameter = vars(result.landmarks.disc).values()
+    grader.press("Move disc")
+    grader.drag((x, y), (x + 4, y), (x + 8, y))
+    assert (x + 8, y, diameter) == disc_now()
+    corner = np.array([x + 8, y]) + diameter / 2
+    grader.drag(corner, corner + 5, corner + 10)
+    assert (x + 13, y + 5, diameter + 10) == disc_now()
+    assert f"AVR {grader.result.avr:.3f} ± " in grader.panel.headline.avr.value
+    assert grader.result.avr != result.avr
+    grader.drag((x - 55, y - 55), (x, y), (x + 55, y + 55))
+    assert (x, y, 110) == disc_now()
+    grader.drag((x, y), (x, y + 3), (x, y + 6))
+    assert (x, y + 6, 110) == disc_now()
+
+    grader.press("Set fovea")
+    grader.click((340, 360))
+    assert grader.result.landmarks.fovea == pytest.approx((340, 360), abs=1.5)
+    assert grader.panel.correct.eye.value == "left"
+    grader.type("Down", into=grader.panel.correct.eye.native)
+    assert grader.result.measurements["eye"] == "right"
 
 
-def test_a_key_visits_the_doubtful_vessels_in_order(grader, result):
+def test_the_doubtful_vessels_and_the_tables_rows_are_visited(grader, result):
     for section in doubtful_sections(result)[:2]:
         grader.type("D")
-        assert grader.workspace.case.selected == section
-        assert grader.viewer.scene.camera.center[:-3:-1] == result.graph.middle(section)
+        assert grader.case.selection.section(result) == section
+        center = grader.viewer.scene.camera.center[:-3:-1]
+        assert center == pytest.approx(result.graph.middle(section))
 
+    grader.open_tab("Table")
+    table = grader.panel.table
+    assert table.view.model().rowCount() == len(result.counted)
+    for _ in range(2):  # the widest first
+        header = table.view.horizontalHeader()
+        point = header.sectionPosition(2) + 20, 5
+        grader.drag_in(header.viewport(), point)
+    grader.click_row(table.view, 0)
+    widest = max(result.counted, key=lambda counted: counted.caliber)
+    assert grader.case.strip.vessel == widest.vessel
 
-def test_the_table_sorts_and_its_rows_go_to_their_vessel(grader, result):
-    grader.panel.tabs.setCurrentIndex(2)
-    grader.settle()
-    view = grader.panel.table.view
-    view.sortByColumn(2, Qt.SortOrder.DescendingOrder)
-    assert view.model().rowCount() == 2 * len(result.zone_b.counted[VEIN].vessels)
-    first = view.visualRect(view.model().index(0, 0)).center()
-    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=first)
-    grader.settle()
-    assert (
-        result.trees.vessel[grader.workspace.case.selected]
-        == result.zone_b.counted[VEIN].vessels[0]
-    )
-
-
-def test_teaching_uses_photos_that_were_closed_since(grader, dataset, vein):
-    grader.click(vein)
-    grader.type("S")
-    grader.viewer.layers.clear()
-    grader.label(dataset / "images" / "1.png")
-    grader.type("D")
-    grader.type("S")
-    tab = grader.panel.correct
-    grader.press(tab.teach)
-    grader.qtbot.waitUntil(lambda: not tab.teaching.runner.busy, timeout=120_000)
-    assert "cross-validated over 2 photos" in tab.teaching.message.value
-    assert tab.use.visible == tab.model.exists() == ("A gain" in tab.teaching.message.value)
-
-
-def test_keys_that_come_before_the_redraw_act_in_order(grader, vein):
-    grader.click(vein)
-    for edit in ("flip", "flip", "flip", "remove", "remove"):
-        grader.workspace.editor.apply(edit)
-    grader.settle()
-    assert [correction.label for correction in grader.result.corrections] == [
-        ARTERY,
-        VEIN,
-        ARTERY,
-        0,
-    ]
-    assert ": removed, " in grader.panel.hover.value
-
-
-def test_keys_work_while_a_table_or_a_list_has_the_focus(grader, vein):
-    grader.click(vein)
-    for widget in (grader.panel.table.view, grader.panel.inspect.view.native):
-        QTest.keyClick(widget, Qt.Key.Key_S)
-        grader.settle()
-    assert len(grader.result.corrections) == 2
+    grader.panel.settings.controls["scale", "microns_per_pixel"].value = "20"
+    grader.type("Return", into=grader.panel.settings.controls["scale", "microns_per_pixel"].native)
+    listing = table.view.model().listing
+    assert listing.columns["Caliber, µm"].max() == pytest.approx(20 * widest.caliber)
+    for _ in table.kind.choices[1:]:
+        grader.type("Down", into=table.kind.native)
+        listing = table.view.model().listing
+        titles = listing.columns.get("Measure", listing.columns)
+        assert len(titles) > 5 and all(listing.meanings[title] for title in titles)
+        assert not any("_" in title for title in titles)
 
 
 def test_a_duplicate_of_the_photo_gets_layers_of_its_own(grader):
@@ -145,5 +151,5 @@ def test_a_duplicate_of_the_photo_gets_layers_of_its_own(grader):
     grader.press(grader.panel.run)
     assert grader.layer(LABELS) is not labels
     layers.remove(copy)
-    grader.qtbot.waitUntil(lambda: len(layers) == 7)
+    grader.wait_until(lambda: len(layers) == 2)
     assert labels.visible

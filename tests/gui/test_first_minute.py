@@ -4,14 +4,18 @@ import pytest
 from PIL import Image
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QComboBox, QFileDialog, QPushButton
+from qtpy.QtWidgets import QAbstractSlider, QComboBox, QFileDialog, QPushButton
 
+from grader import Grader
 from napari_av import Settings, load
 from napari_av.classify.huang import maps
 from napari_av.classify.huang.channels import Channels
 from napari_av.classify.huang.table import FEATURE_NAMES
 from napari_av.classify.tiling import pyramid
+from napari_av.gui import launch
 from napari_av.gui.drawings import LABELS
+from napari_av.gui.napari_private import layer_docks
+from napari_av.gui.widgets.components_view import PATCHES
 
 
 def share_on_screen(viewer, color):
@@ -23,24 +27,36 @@ def test_one_button_shows_vessels_and_the_avr(grader, photo_file, result):
     grader.label(photo_file)
     viewer, panel = grader.viewer, grader.panel
     assert np.array_equal(grader.layer(LABELS).data, result.labels)
-    assert panel.avr.value == f"AVR {result.avr:.3f}"
-    assert [layer.visible for layer in viewer.layers] == [
-        True,
-        False,
-        False,
-        False,
-        True,
-        True,
-        True,
-    ]
+    assert panel.headline.avr.value == f"AVR {result.avr:.3f} ± {result.measurements['avr_se']:.3f}"
+    assert viewer.dims.ndim == 2
     assert share_on_screen(viewer, (255, 51, 51)) > 0.005
-    panel.color_blind.value = True
+    grader.press("Color-blind")
     grader.press(panel.run)
-    assert len(viewer.layers) == 7
+    assert len(viewer.layers) == 2
     assert share_on_screen(viewer, (255, 204, 26)) > 0.005 > share_on_screen(viewer, (255, 51, 51))
     assert panel.native.minimumSizeHint().height() < 500
     controls = panel.native.findChildren(QPushButton) + panel.native.findChildren(QComboBox)
     assert all(control.toolTip() or control.parent().toolTip() for control in controls)
+
+    grader.open_tab("Settings")
+    for key in (("classifier", "method"), ("vessels", "threshold")):
+        control = panel.settings.controls[key].native
+        grader.turn_wheel(control.findChild(QAbstractSlider) or control)
+    assert grader.workspace.settings == Settings()
+    assert not panel.settings.folds["features"].isVisible()
+    grader.type("Down", into=panel.settings.controls["classifier", "method"].native)
+    assert panel.settings.folds["features"].isVisible()
+
+
+def test_the_command_gives_the_photo_most_of_the_window(grader, photo_file):
+    viewer = launch.open_viewer(photo_file, grader="AB")
+    opened = Grader(viewer)
+    opened.settle()
+    assert len(layer_docks(viewer)) == 2
+    assert opened.canvas.width() > 2 / 3 * opened.canvas.window().width() > 900
+    opened.type("D", "S")
+    assert opened.result.corrections[0].grader == "AB"
+    viewer.close()
 
 
 def test_layers_follow_a_scaled_multiscale_layer(grader, photo, result, vein):
@@ -52,7 +68,10 @@ def test_layers_follow_a_scaled_multiscale_layer(grader, photo, result, vein):
     for layer in grader.viewer.layers:
         assert (*layer.scale[-2:], *layer.translate[-2:]) == (2, 2, 70, 10)
     grader.hover(vein)
-    assert ": vein, " in panel.hover.value
+    assert "vein" in grader.bench.overlay.caption.lower()
+    source.units, source.scale = ("mm", "mm"), (0.02, 0.02)
+    grader.settle()
+    assert grader.result.microns_per_pixel == pytest.approx(20)
 
 
 def test_a_turned_file_from_naparis_own_reader_is_set_upright(grader, photo, result, tmp_path):
@@ -76,20 +95,22 @@ def test_renaming_or_deleting_in_mid_run(grader, photo):
     viewer.layers.remove(doomed)
     grader.settle()
     assert panel.photo.value is kept
-    assert len(viewer.layers) == 7
+    assert len(viewer.layers) == 2
     assert kept.visible and grader.layer(LABELS).visible
     viewer.layers.remove(kept)
-    grader.qtbot.waitUntil(lambda: not viewer.layers)
+    grader.wait_until(lambda: not viewer.layers)
 
 
 def test_several_photos_keep_their_own_results(grader, photo):
     first = grader.viewer.add_image(photo)
     grader.press(grader.panel.run)
-    second = grader.viewer.add_image(photo[:, ::-1])
+    zoom = grader.viewer.scene.camera.zoom
+    second = grader.viewer.add_image(photo[:, ::-1], scale=(0.25, 0.25))
     grader.press(grader.panel.run)
-    assert "Right eye" in grader.panel.details.value
+    assert grader.viewer.scene.camera.zoom == pytest.approx(4 * zoom, rel=0.1)
+    assert grader.panel.correct.eye.value == "right"
     grader.panel.photo.value = first
-    assert "Left eye" in grader.panel.details.value
+    assert grader.panel.correct.eye.value == "left"
     assert (first.visible, grader.layer(LABELS).visible, second.visible) == (True, True, False)
 
 
@@ -142,12 +163,15 @@ def test_every_stage_can_be_inspected(grader, photo_file, vein):
     grader.panel.settings.controls["classifier", "method"].value = "ga-lda"
     grader.click(vein)
     assert " for vein: F" in tab.reasons.value
-    assert tab.plot.profile[1][24, 1] < tab.plot.profile[1][0, 1]
+    green = tab.plot.profile[1][:, 1]
+    assert green[len(green) // 2] < green[0]
+    grader.open_tab("Inspect")
     for view in tab.view.choices:
         tab.view.value = view
         grader.settle()
-        assert grader.layer(view).visible
-        screens.add(grader.viewer.screenshot(flash=False).tobytes())
+        assert grader.layer(LABELS if view in PATCHES else view).visible
+        assert grader.viewer.dims.ndim == (3 if view == "channels" else 2)
+        screens.add(grader.see(tab.components if view in PATCHES else None).tobytes())
     assert len(screens) == len(tab.view.choices)
     tab.view.value, tab.search.value = "heatmap", "*"
     assert len(tab.features.choices) == 100
@@ -159,17 +183,26 @@ def test_every_stage_can_be_inspected(grader, photo_file, vein):
     shown = graph.at(np.asarray(grader.layer("heatmap").data[0]))
     assert shown == pytest.approx(100 * graph.widths / graph.diameter)
 
+    junctions = len(grader.layer("junctions").data)
+    tab.view.value = LABELS
+    grader.panel.settings.controls["vessels", "threshold"].value = 0.8
+    grader.settle()
+    grader.layer("junctions").visible = True
+    grader.settle()
+    assert len(grader.layer("junctions").data) < junctions
+
 
 def test_only_the_tiles_in_view_are_computed(grader, photo, tmp_path, monkeypatch):
     tiles, levels = [], Channels.levels
     monkeypatch.setattr(Channels, "levels", lambda s, w, c: tiles.append(w) or levels(s, w, c))
     Image.fromarray(photo.repeat(5, 0).repeat(5, 1)).save(tmp_path / "large.bmp")
-    _, channels = grader.viewer.open(tmp_path / "large.bmp", plugin="napari-av")
+    grader.label(tmp_path / "large.bmp")
     camera = grader.viewer.scene.camera
     camera.center, camera.zoom = (1800, 1800), 3
     grader.viewer.screenshot(flash=False)
     assert not tiles
-    channels.visible = True
+    grader.panel.inspect.view.value = "channels"
+    grader.settle()
     grader.viewer.screenshot(flash=False)
     assert 1 <= len({tile for tile in tiles if tile.step == 1}) <= 4  # of 49
     assert len(set(tiles)) <= 6

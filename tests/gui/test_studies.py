@@ -7,11 +7,8 @@ from qtpy.QtWidgets import QFileDialog
 
 import drawn
 from napari_av import load
-from napari_av.anatomy.corrections import flip
 from napari_av.gui.drawings import ERRORS, LABELS
-from napari_av.pipeline import Pipeline
 from napari_av.workflows.batch import run_study
-from napari_av.workflows.session import Session
 
 
 def table(study):
@@ -20,29 +17,20 @@ def table(study):
 
 def finish(grader, widget, button):
     grader.press(button)
-    grader.qtbot.waitUntil(lambda: not widget.job.runner.busy, timeout=120_000)
+    grader.wait_until(lambda: not widget.job.runner.busy)
     grader.settle()
 
 
-def test_a_study_is_run_and_reviewed(grader, dataset, tmp_path):
+def test_a_study_is_run_with_a_manifest(grader, photo_file, tmp_path):
     widget, study = grader.widget("Run a study"), tmp_path / "study"
-    widget.photos.value, widget.out.value = dataset / "images", study
+    (tmp_path / "who.csv").write_text("file,participant\neye.png,P7\n")
+    widget.photos.value, widget.out.value = photo_file.parent, study
+    widget.manifest.value = tmp_path / "who.csv"
     finish(grader, widget, widget.run)
-    assert widget.job.message.value.startswith("3 done, 0 failed.")
-    order = table(study).sort_values("review_priority", ascending=False).index.tolist()
+    assert widget.job.message.value.startswith("1 done")
+    assert table(study).participant.to_dict() == {"eye": "P7"}
     grader.press(widget.review)
-    assert grader.panel.review.place.value == f"Photo 1 of 3: {order[0]}"
-    grader.type("A")
-    grader.type("D")
-    grader.workspace.editor.apply("flip")
-    grader.type("N")
-    assert grader.panel.review.place.value == f"Photo 3 of 3: {order[2]}"
-    assert table(study).reviewed[order].tolist() == [True, True, False]
-    grader.type("N", "Shift")
-    assert len(grader.result.corrections) == 1
-    assert table(study).avr[order[1]] == pytest.approx(grader.result.avr)
-    assert len(grader.viewer.layers) == 7
-    assert run_study([dataset / "images"], study).computed == 0
+    assert grader.panel.form.visible
 
 
 def test_a_moved_photo_is_asked_for_and_strokes_are_kept_without_a_widget(
@@ -54,7 +42,7 @@ def test_a_moved_photo_is_asked_for_and_strokes_are_kept_without_a_widget(
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(answers.pop()), ""))
     layers = grader.viewer.open(tmp_path / "study" / "eye", plugin="napari-av")
     grader.settle()
-    assert len(layers) == 7
+    assert len(layers) == 2
     grader.layer(LABELS).paint((348, 350), 1)
     grader.settle()
     stored = load(tmp_path / "study" / "eye")
@@ -81,7 +69,7 @@ def test_evaluating_shows_scores_and_errors(grader, dataset):
     widget = grader.widget("Evaluate")
     widget.dataset.value, widget.method.value = dataset, "profile-mlp"
     finish(grader, widget, widget.run)
-    assert 70 < float(widget.table.columns.columns["after the vote"][0].split()[0]) < 100
+    assert 70 < float(widget.table.columns.listing.columns["after the vote"][0].split()[0]) < 100
     finish(grader, widget, widget.errors)
     errors = grader.layer(ERRORS)
     assert errors.visible and not grader.layer(LABELS).visible
@@ -98,22 +86,6 @@ def test_a_labels_layer_is_measured(grader):
         drawn.knudtson_of_six(drawn.ARTERIES, 0.88),
         drawn.knudtson_of_six(drawn.VEINS, 0.95),
     )
-    assert float(grader.panel.avr.value[4:]) == pytest.approx(crae / crve, rel=0.014)
-
-
-def test_accepting_takes_what_is_shown_and_erases_nothing(grader, photo_file, tmp_path):
-    study = tmp_path / "study"
-    run_study([photo_file], study)
-    grader.viewer.open(study, plugin="napari-av")
-    grader.settle()
-    grader.panel.settings.controls["classifier", "method"].value = "roi-svm"
-    grader.panel.status.stop.native.click()
-    grader.type("A")
-    assert table(study).loc["eye", ["method", "reviewed"]].tolist() == ["network", True]
-
-    other = Session(Pipeline(photo_file), study / "eye")
-    other.correct(flip(grader.result, 3))
-    other.save(other.pipeline.run(grader.result.settings, other.corrections))
-    grader.type("A")
-    assert "corrected elsewhere" in grader.panel.status.message.value
-    assert load(study / "eye").corrections == other.corrections
+    assert float(grader.panel.headline.avr.value.split()[1]) == pytest.approx(
+        crae / crve, rel=0.014
+    )

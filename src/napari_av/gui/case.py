@@ -1,237 +1,264 @@
-"""One photo in the viewer: its settings, corrections and result, and the jobs that update them."""
+"""One photo in the viewer: its session, and the layers and marks that show its result."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
+from napari import Viewer
 from napari.layers import Layer
 from numpy.typing import NDArray
+from psygnal import Signal
 
-from napari_av.base.errors import InputError, describe_os_error
+from napari_av.base.errors import Outdated
 from napari_av.base.progress import Progress, silent
 from napari_av.classify.huang.channels import Channels
-from napari_av.gui import drawings
-from napari_av.gui.drawings import HIDDEN, ROLES, SELECTION, SHOWN, Display, Drawing
-from napari_av.gui.layer_set import LayerSet
+from napari_av.gui.drawings import FIRST_FEATURE, GREEN, LABELS, ROLES, Display
+from napari_av.gui.layer_set import Drawings, LayerSet
 from napari_av.gui.link import Link
+from napari_av.gui.marks import Marks, marks_of
 from napari_av.gui.photo_layers import full_size, is_photo, photo_of
+from napari_av.gui.runner import Runner, on_ui_thread
+from napari_av.gui.selection import Selection
+from napari_av.gui.strip import Strip, straighten
 from napari_av.imaging.label_maps import read_mask
-from napari_av.pipeline import Pipeline
 from napari_av.result import Result
 from napari_av.settings import Settings
-from napari_av.store.study import Study
 from napari_av.workflows.session import Session
 
-if TYPE_CHECKING:
-    from napari_av.gui.workspace import Workspace
+T = TypeVar("T")
 
-Update = tuple[Display, dict[str, tuple[object, Drawing]]]
+
+@dataclass(eq=False)
+class Desk:
+    """What the cases of one viewer share."""
+
+    viewer: Viewer
+    runner: Runner
+    settings: Settings  # for the photos yet to come
+    palette: str = "standard"
+    grader: str = ""
+    scales: dict[Path | None, float | None] = field(default_factory=dict)  # a study's, by folder
+
+
+@dataclass(frozen=True, eq=False)
+class _Update:
+    session: Session
+    display: Display
+    result: Result
+    marks: Marks
+    drawings: Drawings
 
 
 class Case:
-    """Methods that take a `Progress` run on the workspace's one computing thread."""
+    """Only the UI thread writes its attributes. Its session works on the runner's thread."""
 
-    def __init__(self, workspace: "Workspace", anchor: Layer, link: Link) -> None:
-        self.workspace, self.anchor, self.link = workspace, anchor, link
-        self.layers = LayerSet(workspace.viewer, anchor, link)
+    updated = Signal()  # it has a new result, or shows it in a new way
+    switched = Signal()  # it shows another session, perhaps of another photo
+    outdated = Signal(str)
+
+    def __init__(self, desk: Desk, anchor: Layer, link: Link) -> None:
+        self.desk, self.anchor, self.link = desk, anchor, link
+        self.layers = LayerSet(desk.viewer, anchor, link)
         self.has_photo = is_photo(anchor)
-        self.settings = link.result.settings if link.result else workspace.settings
-        self.display: Display | None = None  # what the layers show
-        self.session: Session | None = None
-        self.mask: Any = None if link.result is None else link.result.given
+        self.settings, self.mask = desk.settings, None
         self.reference: NDArray[np.uint8] | None = None
-        self.feature = drawings.FIRST_FEATURE
-        self.started = link.result is not None
-        self._selected: tuple[float, float] | None = None  # a place, which outlives section ids
-        self._stale = False
-        self._closed = False
-        self._computed = link.result
-        self._saved = link.result.corrections if link.result else None
-        self._channels: Channels | None = None
+        self.feature = FIRST_FEATURE
+        self.display: Display | None = None  # what is on the screen
+        self.result: Result | None = None  # the display's, with the study's scale if it has none
+        self.marks: Marks | None = None
+        self.selection: Selection | None = None
+        self.strip: Strip | None = None
+        self._started = self._closed = False
+        self._next: Session | None = None  # takes over as soon as it is drawn
+        self._next_name = ""
+        if link.session:
+            self._take(link.session)
         link.save = self._save_now
+        self.layers.toggled.connect(self._on_toggled)
 
     @property
-    def result(self) -> Result | None:
-        return self.display.result if self.display else None
+    def session(self) -> Session | None:
+        return self.link.session
 
     @property
-    def selected(self) -> int | None:
-        return self.selected_in(self.result) if self.result else None
+    def is_in_view(self) -> bool:
+        return any(layer.visible for layer in (self.anchor, *self.layers.all()))
 
-    def selected_in(self, result: Result) -> int | None:
-        return _section_at(result, self._selected)
+    @property
+    def is_switching(self) -> bool:
+        return self._next is not None
 
     def label(self) -> None:
-        """Run the pipeline, and bring back any of the usual layers that were deleted."""
-        self.started = True
-        self.layers.want(drawings.available(SHOWN, photo=self.has_photo), visible=True)
-        self.layers.want(drawings.available(HIDDEN, photo=self.has_photo), visible=False)
+        """Run the pipeline, and bring back the labels if they were hidden or deleted."""
+        self._started = True
+        self.layers.set_visible(LABELS, True)
         self.refresh()
 
-    def latest(self) -> Result | None:
-        """The result with every correction so far, for a key that comes before the redraw."""
-        if self.session and self.result and self.result.corrections != self.session.corrections:
-            self.workspace.computing.wait()
-            return self._computed
-        return self.result
+    def change_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        if self.session:
+            self.session.change_settings(settings)
+        self.refresh()
 
     def use_mask(self, mask: Any) -> None:
         self.mask = None if mask is None else read_mask(mask, full_size(self.anchor).shape)
-        self._stale = True
+        if self.session:
+            self.session.use_mask(self.mask)
         self.refresh()
 
-    def cancel(self) -> None:
-        """Go back to the settings on the screen. Corrections are still applied."""
-        self.workspace.computing.cancel(self)
-        if self.result:
-            self.workspace.change_settings(**self.result.settings.differences(self.settings))
-            self.workspace.chosen.emit()
+    def select(self, selection: Selection | None) -> None:
+        self.selection = selection
+        self._straighten()
+        self.updated.emit()
 
-    def select(self, section: int | None) -> None:
-        if self.result:
-            self._selected = None if section is None else self.result.graph.middle(section)
-            self.layers.want([SELECTION] if self._selected else [], visible=True)
+    def act(self, action: Callable[[Session], T], done: Callable[[T], Any] | None = None) -> None:
+        """Do something with the session, after all that was asked for before, and redraw."""
+        if session := self.session:
+            fail = partial(self._fail, session)
+            self.desk.runner.submit(object(), lambda _: action(session), done, fail)
             self.refresh()
 
-    def edit(self, change: Callable[[Session], None]) -> None:
-        if self.session:
-            try:
-                change(self.session)
-            except OSError as error:
-                self.refuse(f"The correction was not made. {describe_os_error(error)}")
-            except InputError as error:
-                self.refuse(str(error))
-            self.refresh()
+    def check(self) -> None:
+        """Find out whether a run or another window has changed the saved result."""
 
-    def refuse(self, why: str) -> None:
-        """Take back what the user has drawn on the layers."""
-        self.workspace.said.emit(why)
-        self.layers.invalidate(drawings.LABELS)
-        self.layers.invalidate(drawings.DISC)
+        def check(_progress: Progress) -> None:
+            if session and session.is_outdated():
+                raise Outdated(f"{name} was changed by a run or another window: look again.")
+
+        session, name = self.session, self.anchor.name
+        if session and session.folder:
+            self.desk.runner.submit((self, "check"), check, None, partial(self._fail, session))
+
+    def switch(self, session: Session, name: str) -> None:
+        """Show another session on the same layers, since napari is slow to add and remove them."""
+        self._next, self._next_name = session, name
         self.refresh()
 
     def refresh(self) -> None:
         """Bring the result and the layers up to date, redoing only what has changed."""
-        if not self.started or self._closed:
+        if self._closed or not self._started:
             return
-        settings, drawn, selected = self.settings, self.layers.drawn_inputs(), self._selected
-        choices: dict[str, Any] = {
-            "palette": self.workspace.palette,
-            "feature": self.feature,
-            "shown": frozenset(filter(self.layers.is_visible, ROLES)),
-            "reference": self.reference,
-        }
+        if session := self._next or self.session:
+            fail = partial(self._fail, session)
+            self.desk.runner.submit(self, self._drawing_job(session), self._show, fail)
+        else:
+            self.desk.runner.submit(self, self._open, self._on_opened)
 
-        def work(progress: Progress) -> Update:
-            result = self._current(settings, progress)
-            display = Display(
-                result,
-                self._channels_for(result),
-                self.session.pipeline if self.session else None,
-                selected=_section_at(result, selected),
-                **choices,
-            )
-            inputs = {role: ROLES[role].inputs(display) for role in drawn}
-            changed = [role for role in ROLES if role in drawn and inputs[role] != drawn[role]]
-            # Computed here, so that hovering and the headline find them ready.
-            _ = result.zone_b, result.graph.owner, result.centerlines.section_calibers
-            return display, {role: (inputs[role], ROLES[role].draw(display)) for role in changed}
+    def _on_toggled(self) -> None:
+        if not self.layers.updating:
+            self.updated.emit()
+            self.refresh()
 
-        self.workspace.computing.submit(self, work, self._show)
-
-    def _show(self, update: Update) -> None:
-        if not self._closed:
-            self.display, self.link.result = update[0], update[0].result
-            self.layers.update(update[1])
-            self.workspace.updated.emit(self)
-
-    def _current(self, settings: Settings, progress: Progress) -> Result:
-        result = self._computed
-        if result and not self.has_photo:
-            return result
-        if self.session is None or self._stale:
-            progress("Reading the photo", 0)
-            self.session, result = self._open(), None if self._stale else result
-            self._stale, self._computed = False, result
-        session, corrections = self.session, self.session.corrections
-        if result is None or (result.settings, result.corrections) != (settings, corrections):
-            result = self._computed = session.pipeline.run(settings, corrections, progress)
-        if session.folder and corrections != self._saved:
-            self._saved = corrections
-            self.workspace.saving.submit(session.folder, lambda _: session.save(result))
-        return result
-
-    def _open(self) -> Session:
+    def _open(self, progress: Progress) -> Session:
+        progress("Reading the photo", 0)
         photo = self.link.photo
-        if photo is None or not (self.session or photo.pixels is self.anchor.data):
-            photo = self.link.photo = photo_of(self.anchor)
-        if self._computed and not self._stale:
-            return Session(Pipeline.resume(self._computed, photo), self.link.folder)
-        folder = self.session.folder if self.session else self.link.folder
-        return Session(Pipeline(photo, self.mask), folder)
+        if photo is None or photo.pixels is not self.anchor.data:
+            photo = photo_of(self.anchor)
+        return Session.of_photo(photo, self.settings, self.desk.grader)
 
-    def _channels_for(self, result: Result) -> Channels | None:
-        normalization = result.settings.normalization
-        if self.link.photo and (not self._channels or self._channels.settings != normalization):
-            self._channels = Channels(self.link.photo.pixels, result.field, normalization)
-        return self._channels
+    def _on_opened(self, session: Session) -> None:
+        session.change_settings(self.settings)
+        if self.mask is not None:
+            session.use_mask(self.mask)
+        self._take(session)
+        self.refresh()
 
-    def save_to_study(self, folder: Path) -> None:
-        """Add the result to the study in `folder`, and write that study's table."""
-        path = self.link.photo and self.link.photo.source.path
-        stem, study = path.stem if path else self.anchor.name, Study(folder)
+    def _take(self, session: Session) -> None:
+        self.link.session, self.link.photo = session, session.photo
+        self.settings, self.mask, self._started = session.settings, session.mask, True
+        session.grader = session.grader or self.desk.grader
+        session.on_error = lambda error: on_ui_thread(partial(self._fail, session, error))
 
-        def write(result: Result) -> str:
-            study.check_folder()
-            session, fingerprint = self.session, result.source.fingerprint
-            place = session.place_in(study, stem) if session else study.place_for(stem, fingerprint)
-            study.publish(study.failures())
-            self._write(result, place)
-            if session and session.folder != place:
-                return f"Saved a copy in {place}. Corrections still go to {session.folder}"
-            return f"Saved in {place}"
+    def _drawing_job(self, session: Session) -> Callable[[Progress], _Update]:
+        drawn, shown = self.layers.drawn_inputs(), self.display
+        scaled, marks = self.result, self.marks
+        scale = self.desk.scales.get(session.folder)
+        choices = self.desk.palette, self.feature, self.reference
 
-        self._save(write, self.workspace.said.emit)
+        def work(progress: Progress) -> _Update:
+            result = session.compute(progress)
+            channels = _channels(session, result, shown.channels if shown else None)
+            display = Display(result, channels, session.pipeline, *choices)
+            inputs = {role: ROLES[role].inputs(display) for role in drawn}
+            drawings = {
+                role: (inputs[role], ROLES[role].draw(display))
+                for role in drawn
+                if inputs[role] != drawn[role]
+            }
+            if scaled and marks and shown and shown.result is result:
+                return _Update(session, display, scaled, marks, drawings)
+            if scale and not result.microns_per_pixel:
+                result = result.rescaled(scale)
+            _ = result.section_calibers  # for hovering
+            return _Update(session, display, result, marks_of(result), drawings)
 
-    def accept(self) -> bool:
-        """Mark the labels on the screen as reviewed, unless new settings are changing them."""
-        if not (self.session and self.result and self.result.settings == self.settings):
-            return False
-        self._save(partial(self.session.save, accept=True))
-        return True
+        return work
 
-    def _save(
-        self, write: Callable[[Result], Any], done: Callable[[Any], None] | None = None
-    ) -> None:
-        settings = self.settings
+    def _show(self, update: _Update) -> None:
+        if self._closed:
+            return
+        switching = update.session is self._next
+        self.display, self.result, self.marks = update.display, update.result, update.marks
+        if switching:
+            self._switch_layers(update.session)
+        self.layers.update(update.drawings)
+        self._straighten()
+        if switching:
+            self.switched.emit()
+        self.updated.emit()
+        if switching:
+            self.refresh()  # the stages that were being looked at
 
-        def work(progress: Progress) -> None:
-            result = self._current(settings, progress)
-            self.workspace.saving.submit(object(), lambda _: write(result), done)
+    def _switch_layers(self, session: Session) -> None:
+        self._next, self.selection = None, None
+        self._take(session)
+        self.layers.updating = True
+        try:
+            others = [role for role in ROLES if role not in (LABELS, GREEN)]
+            shown = [role for role in others if self.layers.is_visible(role)]
+            self.layers.remove(others)
+            for role in shown:
+                self.layers.set_visible(role, True)
+            if session.photo:
+                self.anchor.data = session.photo.pixels
+            self.anchor.name = self._next_name
+        finally:
+            self.layers.updating = False
 
-        self.workspace.computing.submit(object(), work)
+    def _straighten(self) -> None:
+        photo = self.link.photo.pixels if self.link.photo else None
+        result, selection = self.result, self.selection
+        self.strip = straighten(result, selection, photo) if result and selection else None
+
+    def _fail(self, session: Session, error: Exception) -> None:
+        if session is self._next:
+            self._next = None
+        if isinstance(error, Outdated) and session is self.session and not self._closed:
+            self.outdated.emit(str(error))
+        else:
+            self.desk.runner.fail(error)
 
     def _save_now(self, folder: Path) -> None:
-        self.workspace.wait()
-        self._write(self._current(self.settings, silent), folder)
-
-    def _write(self, result: Result, folder: Path) -> None:
-        if self.session:
-            self.session.save(result, folder)
-        else:
-            result.save(folder)
-            if study := Study.around(folder):
-                study.publish()
+        self.desk.runner.wait()
+        if session := self.session:
+            session.compute(silent)
+            session.save_as(folder)
 
     def close(self) -> None:
         """Let go of the layers. A job in hand still finishes, since it may have to be saved."""
         self._closed, self.link.save = True, None
         self.layers.close()
         if not (self.session and self.session.folder):
-            self.workspace.computing.cancel(self)
+            self.desk.runner.cancel(self)
 
 
-def _section_at(result: Result, place: tuple[float, float] | None) -> int | None:
-    return None if place is None else result.graph.section_near(*place)
+def _channels(session: Session, result: Result, known: Channels | None) -> Channels | None:
+    if session.photo is None:
+        return None
+    normalization = result.settings.normalization
+    if known and known.photo is session.photo.pixels and known.settings == normalization:
+        return known
+    return Channels(session.photo.pixels, result.field, normalization)

@@ -10,36 +10,35 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 from scipy.linalg import block_diag
 
-from napari_av.gui.drawings import HEATMAP, LABELS, ROLES, Drawing
+from napari_av.gui.drawings import HEATMAP, LABELS, PROBABILITY, ROLES, Drawing
 from napari_av.gui.link import Link, link_in
 
 _TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
+Drawings = dict[str, tuple[object, Drawing]]
+"""Per role, what it was drawn from and the drawing."""
 
 
-def layer_options(drawing: Drawing, role: str, link: Link, name: str) -> dict[str, Any]:
-    return drawing.style | drawing.state | {"name": f"{role} ({name})", "metadata": link.tag(role)}
+def layer_data(drawing: Drawing, role: str, link: Link, name: str) -> tuple[Any, dict, str]:
+    """The arguments of `Layer.create`. The labels are a copy, since napari's brush writes there."""
+    own = {"name": f"{role} ({name})", "metadata": link.tag(role)}
+    data = drawing.data.copy() if role == LABELS else drawing.data
+    return data, drawing.style | drawing.state | own, drawing.kind
 
 
 class LayerSet:
-    """Drawings are applied one per turn of the event loop, since napari takes a while for each."""
+    """Of the hidden layers only the labels are redrawn. The others catch up when they are shown."""
 
     added = Signal(str, object)
-    drawn = Signal(str)
+    toggled = Signal()  # a layer was shown or hidden
 
     def __init__(self, viewer: Viewer, anchor: Layer, link: Link) -> None:
         self.viewer, self.anchor, self.link = viewer, anchor, link
         self.updating = False
         self._layers: dict[str, Layer] = {}
         self._inputs: dict[str, object] = {}
-        self._queue: dict[str, Drawing] = {}
-        self._visible: dict[str, bool] = {}  # what becomes of layers after the next drawings
-        self._due: set[str] = set()
+        self._coming: set[str] = set()  # to be shown once they are drawn
         for name in _TRANSFORMS:
             getattr(anchor.events, name).connect(self._follow_anchor)
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._queue or self._due)
 
     def get(self, role: str) -> Layer | None:
         return self._layers.get(role)
@@ -53,73 +52,90 @@ class LayerSet:
         if link is self.link and role in ROLES and role not in self._layers:
             self._layers[role] = layer
             self._place(layer)
-            if role in (HEATMAP, "artery probability"):
+            if role in (HEATMAP, PROBABILITY):
                 layer.colorbar.visible = True
+            layer.events.visible.connect(self._on_toggled)
             self.added.emit(role, layer)
+
+    def _on_toggled(self) -> None:
+        self.toggled.emit()
 
     def forget(self, layer: Layer) -> None:
         for role in [role for role, own in self._layers.items() if own is layer]:
             del self._layers[role]
             self.invalidate(role)
+            self.toggled.emit()
 
     def invalidate(self, role: str) -> None:
         self._inputs.pop(role, None)
 
     def is_visible(self, role: str) -> bool:
-        return self._visible.get(role, role in self._layers and self._layers[role].visible)
-
-    def want(self, roles: Iterable[str], *, visible: bool) -> None:
-        """Have the missing ones of these layers made with the next drawings."""
-        self._visible |= {role: visible for role in roles if role not in self._layers}
+        return role in self._coming or (role in self._layers and self._layers[role].visible)
 
     def set_visible(self, role: str, visible: bool) -> None:
-        """Takes effect after the next drawings, or the UI thread would compute what they do."""
-        if visible or role in self._layers or role in self._visible:
-            self._visible[role] = visible
+        """A layer that may be missing or out of date appears with the next drawings."""
+        if role in self._layers and (role == LABELS or not visible):
+            self._coming.discard(role)
+            self._layers[role].visible = visible
+        elif visible != (role in self._coming):
+            self._coming ^= {role}
+            self.toggled.emit()
 
     def drawn_inputs(self) -> dict[str, object]:
-        """Per layer that exists or is wanted, what it was last drawn from."""
-        return {role: self._inputs.get(role, self) for role in (*self._layers, *self._visible)}
+        """Per layer that is to be up to date, what it was last drawn from."""
+        roles = [role for role in ROLES if self.is_visible(role)]
+        if LABELS in self._layers:
+            roles.append(LABELS)
+        return {role: self._inputs.get(role, self) for role in roles}
 
-    def update(self, drawings: dict[str, tuple[object, Drawing]]) -> None:
-        idle, self._due = not self._queue, set(self._visible)
-        for role in sorted(drawings, key=lambda role: role != LABELS):
-            self._inputs[role], self._queue[role] = drawings[role]
-        if idle:
-            self._draw_next()
-
-    def _draw_next(self) -> None:
-        if not self._queue:
-            self._apply_visibility()
-            return
-        role = next(iter(self._queue))
-        drawing, self.updating = self._queue.pop(role), True
+    def update(self, drawings: Drawings) -> None:
+        self.updating = True
         try:
-            if role in self._layers:
-                _redraw(self._layers[role], drawing)
-            elif role in self._visible:
-                self._add(role, drawing)
+            for role, (inputs, drawing) in drawings.items():
+                if role in self._layers:
+                    self._redraw(role, drawing)
+                elif role in self._coming:
+                    self._add(role, drawing)
+                else:
+                    continue
+                self._inputs[role] = inputs
+            for role in self._coming & self._layers.keys():
+                self._coming.remove(role)
+                self._layers[role].visible = True
         finally:
             self.updating = False
-            QTimer.singleShot(0, self._draw_next)
-        self.drawn.emit(role)
-
-    def _apply_visibility(self) -> None:
-        for role in self._due & self._visible.keys() & self._layers.keys():
-            self._layers[role].visible = self._visible.pop(role)
-        self._due.clear()
 
     def _add(self, role: str, drawing: Drawing) -> None:
-        options = layer_options(drawing, role, self.link, self.anchor.name)
-        layer = Layer.create(
-            drawing.data, options | {"visible": self._visible.pop(role)}, drawing.kind
-        )
+        layer = Layer.create(*layer_data(drawing, role, self.link, self.anchor.name))
         self.adopt(layer)
         layers, order = self.viewer.layers, list(ROLES)
         below = [own for r, own in self._layers.items() if order.index(r) < order.index(role)]
         active = layer if role == LABELS else layers.selection.active
         layers.insert(1 + max(map(layers.index, [self.anchor, *below])), layer)
         layers.selection.active = active
+
+    def _redraw(self, role: str, drawing: Drawing) -> None:
+        layer = self._layers[role]
+        if drawing.kind == "points":
+            layer.visible = True  # napari cannot restyle the points of a hidden layer
+        if role != LABELS:
+            layer.data = drawing.data
+        elif layer.data.shape != drawing.data.shape:
+            layer.data = drawing.data.copy()
+        else:
+            np.copyto(layer.data, drawing.data)  # assigning would measure all layers' extents again
+            layer.refresh(extent=False)
+        for name, value in drawing.state.items():
+            if name == "contrast_limits":
+                layer.contrast_limits_range = value
+            if name != "colormap" or not _same_colors(layer.colormap, value):
+                setattr(layer, name, value)
+
+    def remove(self, roles: Iterable[str]) -> None:
+        for role in roles:
+            self._coming.discard(role)
+            if role in self._layers:
+                self.viewer.layers.remove(self._layers[role])
 
     def follow_name(self) -> None:
         for role, layer in self._layers.items():
@@ -148,12 +164,12 @@ class LayerSet:
 
     def close(self) -> None:
         """Take the layers out of the viewer, once napari has finished what it is removing."""
-        self._queue.clear()
-        self._visible.clear()
+        self._coming.clear()
         for name in _TRANSFORMS:
             getattr(self.anchor.events, name).disconnect(self._follow_anchor)
         leaving, self._layers = self.all(), {}
         for layer in leaving:
+            layer.events.visible.disconnect(self._on_toggled)
             layer.visible, layer.name = False, "closing"  # which frees its name
 
         def remove_next() -> None:
@@ -163,19 +179,6 @@ class LayerSet:
                 QTimer.singleShot(0, remove_next)
 
         QTimer.singleShot(0, remove_next)
-
-
-def _redraw(layer: Layer, drawing: Drawing) -> None:
-    if drawing.kind == "labels" and not layer.multiscale:
-        np.copyto(layer.data, drawing.data)  # assigning would measure all layers' extents again
-        layer.refresh(extent=False)
-    else:
-        layer.data = drawing.data
-    for name, value in drawing.state.items():
-        if name == "contrast_limits":
-            layer.contrast_limits_range = value
-        if name != "colormap" or not _same_colors(layer.colormap, value):
-            setattr(layer, name, value)
 
 
 def _same_colors(old: Any, new: Any) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from napari_av.imaging.photos import Photo
-from napari_av.result import Result
+from napari_av.workflows.session import Session
 
 PHOTO = "photo"
 _KEY = "napari-av"
@@ -15,8 +15,7 @@ _KEY = "napari-av"
 @dataclass(eq=False, repr=False)
 class Link:
     photo: Photo | None = None
-    result: Result | None = None
-    folder: Path | None = None
+    session: Session | None = None
     save: Callable[[Path], None] | None = None  # waits for corrections that are still being applied
 
     def tag(self, role: str) -> dict[str, Any]:

@@ -1,47 +1,102 @@
-"""Stepping through a study's results, the most doubtful first."""
+"""Stepping through a study's photos, and the verdict on each."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from napari.layers import Layer
 from psygnal import Signal
-from qtpy.QtCore import QTimer
 
-from napari_av.base.progress import Progress
-from napari_av.gui.link import Link
-from napari_av.gui.opening import LayerData, ask_for_photo, open_result, result_layers
+from napari_av.gui.case import Case
+from napari_av.gui.workspace import Workspace
+from napari_av.store.review import ReviewState
+from napari_av.store.state import Role, StudyState
 from napari_av.store.study import Study
-
-if TYPE_CHECKING:
-    from napari_av.gui.workspace import Workspace
+from napari_av.workflows.grading import Grading
+from napari_av.workflows.session import Session
 
 
 class Review:
     """The order is fixed on opening, so that a correction does not move the photo in hand."""
 
-    moved = Signal()
+    asked = Signal()  # who is grading `waiting`
+    opened = Signal()
+    leaving = Signal()  # the photo in hand
+    moved = Signal()  # or the photo's state has changed
 
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.study: Study | None = None
-        self.names: list[str] = []
+        self.grading: Grading | None = None
+        self.waiting: Path | None = None  # a study that opens once its grader is named
+        self._known = StudyState()  # that study's graders
+        self.role: Role | None = None
+        self.sample: int | None = None
         self.index = 0
-        self.reviewed: set[str] = set()
-        self._anchor: Layer | None = None
-        workspace.updated.connect(self._note_corrections)
+        self.route: list[int] = []  # the indices that the list's filters leave
+        self._case: Case | None = None
+        self._loading = False
+        workspace.replaced.connect(self._on_replaced)
+        workspace.updated.connect(self._on_updated)
 
-    def open(self, folder: Path) -> None:
-        study = Study(folder.resolve())
+    def open(
+        self,
+        folder: Path,
+        grader: str | None = None,
+        role: Role | None = None,
+        sample: int | None = None,
+    ) -> None:
+        """Without a name, ask first: a second grader must see nothing of the first one's work."""
+        self.role, self.sample, submit = role, sample, self.workspace.runner.submit
+        if grader:
+            submit(self, lambda _: Grading(folder, grader, role, sample), self._start)
+        else:
+            submit(self, lambda _: Study.shared(folder).state, partial(self._ask, folder))
 
-        def start(rows: list[dict]) -> None:
-            if not rows:
-                self.workspace.said.emit(f"{folder} holds no results to review.")
-                return
-            self.study, self.names = study, [row["name"] for row in rows]
-            self.reviewed = {row["name"] for row in rows if row["reviewed"]}
-            self._go_to(0)
+    def _ask(self, folder: Path, known: StudyState) -> None:
+        self._close()
+        self.waiting, self._known = folder, known
+        self.asked.emit()
 
-        self.workspace.computing.submit((self, "order"), lambda _: study.review_order(), start)
+    def _close(self) -> None:
+        if self._case in self.workspace.cases.values() and self._case:
+            self.workspace.viewer.layers.remove(self._case.anchor)
+        self.grading, self._case, self.route = None, None, []
+        self.opened.emit()
+
+    def _start(self, grading: Grading) -> None:
+        self._close()
+        self.grading, self.waiting, self.index = grading, None, 0
+        self.workspace.desk.scales = {item.folder: item.microns_per_pixel for item in grading.items}
+        self.narrow()
+        self.workspace.name_grader(grading.grader)
+        self.opened.emit()
+        self.go_to(0)
+
+    @property
+    def session(self) -> Session | None:
+        """That of the photo that the review has reached, if it is on the screen."""
+        case = self._case
+        if case and case is self.workspace.case and not (self._loading or case.is_switching):
+            return case.session if case.result else None
+        return None
+
+    def role_of(self, grader: str) -> Role:
+        """The part that the waiting study would give to this name."""
+        if known := self._known.grader(grader):
+            return self.role or known.role
+        has_first = any(other.role == "first" for other in self._known.graders)
+        return self.role or ("second" if has_first else "first")
+
+    @property
+    def graders(self) -> list[str]:
+        return [grader.name for grader in self._known.graders]
+
+    def narrow(
+        self, text: str = "", states: tuple[ReviewState, ...] | None = None, flag: str | None = None
+    ) -> None:
+        """Go only through the photos that match."""
+        if self.grading:
+            found = {item.name for item in self.grading.find(text, states, flag)}
+            self.route = [i for i, item in enumerate(self.grading.items) if item.name in found]
 
     def next(self) -> None:
         self._step(1)
@@ -49,57 +104,71 @@ class Review:
     def previous(self) -> None:
         self._step(-1)
 
-    @property
-    def in_hand(self) -> bool:
-        """Whether the photo on the screen is the one that the review has reached."""
-        case = self.workspace.case
-        return bool(
-            self.study and case and case.link.folder == self.study.folder / self.names[self.index]
-        )
-
     def accept(self) -> None:
-        """Mark the photo as reviewed, and go on."""
-        if not (self.in_hand and (case := self.workspace.case)):
-            return
-        if not case.has_photo:
-            self.workspace.said.emit("Without its photo, a result cannot be accepted.")
-        elif case.accept():
-            self.reviewed.add(self.names[self.index])
-            self.moved.emit()
-            self.next()
+        """Accept what is on the screen, and go on."""
+        if self._case and (shown := self._case.display):
+            self._decide(lambda session: session.accept(shown.result), go_on=True)
 
-    def _note_corrections(self) -> None:
-        if self.in_hand and self.workspace.result and self.workspace.result.corrections:
-            self.reviewed.add(self.names[self.index])
+    def mark_ungradable(self, reason: str) -> None:
+        self._decide(lambda session: session.mark_ungradable(reason), go_on=True)
+
+    def take_back(self) -> None:
+        self._decide(Session.withdraw_verdict)
+
+    def comment(self, text: str) -> None:
+        if self.session and text != self.session.comment:
+            self._decide(lambda session: session.set_comment(text))
+
+    def _decide(self, verdict: Callable[[Session], None], *, go_on: bool = False) -> None:
+        grading, session, case = self.grading, self.session, self._case
+        if not (grading and session and case):
+            return
+
+        def done(_: None) -> None:
+            grading.update(session)
+            self.moved.emit()
+            if go_on and self.session is session:
+                self.next()
+
+        self.workspace.said.emit("")
+        case.act(verdict, done)
+
+    def _neighbor(self, step: int) -> int | None:
+        return next((i for i in self.route[::step] if (i - self.index) * step > 0), None)
 
     def _step(self, step: int) -> None:
-        if 0 <= self.index + step < len(self.names):
-            self._go_to(self.index + step)
-        elif self.study:
-            end, counts = (
-                "last" if step > 0 else "first",
-                f"{len(self.reviewed)} of {len(self.names)}",
-            )
-            self.workspace.said.emit(f"This is the {end} photo. {counts} are reviewed.")
+        if not self.grading:
+            return
+        if (index := self._neighbor(step)) is not None:
+            self.go_to(index)
+        else:
+            end, (decided, total) = "last" if step > 0 else "first", self.grading.progress
+            among = "" if len(self.route) == total else " of those listed"
+            message = f"This is the {end} photo{among}. {decided} of {total} are decided."
+            self.workspace.said.emit(message)
 
-    def _go_to(self, index: int) -> None:
-        assert self.study is not None
-        self.index, folder = index, self.study.folder / self.names[index]
+    def go_to(self, index: int) -> None:
+        grading = self.grading
+        assert grading is not None
+        self.leaving.emit()
+        self.index, self._loading = index, True
+        name = grading.items[index].name
+        self.workspace.said.emit("")
         self.moved.emit()
+        self.workspace.runner.submit(self, lambda _: grading.open(name), partial(self._show, name))
 
-        def read(progress: Progress) -> Link:
-            progress(f"Opening {folder.name}", 0.3)
-            self.workspace.saving.wait()  # it may still be getting its last correction
-            return open_result(folder)
+    def _show(self, name: str, session: Session) -> None:
+        self._case = self.workspace.show(session, name, self._case)
+        self._loading = False
+        self.workspace.choose(self._case.anchor)
 
-        self.workspace.computing.submit(self, read, self._show)
+    def _on_replaced(self, old: Case, new: Case) -> None:
+        if old is self._case:
+            self._case = new
 
-    def _show(self, link: Link) -> None:
-        viewer = self.workspace.viewer
-        if self._anchor is not None and self._anchor in viewer.layers:
-            viewer.layers.remove(self._anchor)
-        ask_for_photo(link)
-        anchor: LayerData = result_layers(link, anchor_only=True)[0]
-        self._anchor = viewer.add_layer(Layer.create(*anchor))
-        self.workspace.label()
-        QTimer.singleShot(0, viewer.reset_view)
+    def _on_updated(self) -> None:
+        if self.grading and (session := self.session):
+            self.grading.update(session)
+            if (following := self._neighbor(1)) is not None:
+                self.grading.prepare(self.grading.items[following].name)
+            self.moved.emit()

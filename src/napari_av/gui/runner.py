@@ -28,6 +28,11 @@ class _UiThread(QtCore.QObject):
 _ui_thread = cache(_UiThread)
 
 
+def on_ui_thread(function: Callable[[], Any]) -> None:
+    """Call it soon, from any thread. A `Runner` must have been made first."""
+    _ui_thread().called.emit(function)
+
+
 class Runner:
     """One background thread. Its signals and each job's `done` arrive on the UI thread."""
 
@@ -38,14 +43,18 @@ class Runner:
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(1, "napari-av")
         self._newest: dict[Hashable, object] = {}
-        self._post = _ui_thread().called.emit
+        _ui_thread()  # a QObject belongs to the thread that makes it
 
     @property
     def busy(self) -> bool:
         return bool(self._newest)
 
     def submit(
-        self, key: Hashable, work: Callable[[Progress], T], done: Callable[[T], Any] | None = None
+        self,
+        key: Hashable,
+        work: Callable[[Progress], T],
+        done: Callable[[T], Any] | None = None,
+        failed: Callable[[Exception], Any] | None = None,
     ) -> None:
         """Queue a job. An older one with the same key stops at its next report, and is dropped."""
         ticket = self._newest[key] = object()
@@ -56,7 +65,7 @@ class Runner:
         def progress(message: str, share: float) -> None:
             if not current():
                 raise Cancelled
-            self._post(partial(show, message, share))
+            on_ui_thread(partial(show, message, share))
 
         def show(message: str, share: float) -> None:
             if current():
@@ -74,15 +83,15 @@ class Runner:
             try:
                 if current():
                     value = work(progress)
-                    self._post(partial(finish, lambda: done and done(value)))
+                    on_ui_thread(partial(finish, lambda: done and done(value)))
             except Cancelled:
                 pass
             except Exception as error:
-                self._post(partial(finish, partial(self._fail, error)))
+                on_ui_thread(partial(finish, partial(failed or self.fail, error)))
 
         self._pool.submit(run)
 
-    def _fail(self, error: Exception) -> None:
+    def fail(self, error: Exception) -> None:
         if isinstance(error, OSError):
             self.failed.emit(describe_os_error(error))
             return

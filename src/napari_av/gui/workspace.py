@@ -1,63 +1,63 @@
-"""All that the plugin keeps per viewer, shared by its widgets and outliving them."""
+"""The photos of one viewer, their cases, and which of them is being worked on."""
 
-from pathlib import Path
-from typing import Any, ClassVar
-from weakref import WeakValueDictionary
+from functools import partial
+from typing import Any
 
 import numpy as np
 from napari import Viewer
 from napari.layers import Layer
 from psygnal import Signal
+from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
 from napari_av.base.errors import InputError
-from napari_av.gui.case import Case
-from napari_av.gui.drawings import HEATMAP, LABELS, Display, warm_up
-from napari_av.gui.editor import Editor
+from napari_av.gui import viewport
+from napari_av.gui.case import Case, Desk
+from napari_av.gui.drawings import LABELS, warm_up
 from napari_av.gui.link import PHOTO, Link, link_in, untagged
-from napari_av.gui.photo_layers import is_photo, set_upright
-from napari_av.gui.review import Review
+from napari_av.gui.napari_private import prepare_removal
+from napari_av.gui.opening import ask_for_photo, result_layers
+from napari_av.gui.photo_layers import full_size, is_photo, microns_per_pixel, set_upright
 from napari_av.gui.runner import Runner
 from napari_av.result import Result
 from napari_av.settings import Settings
+from napari_av.workflows import background
 from napari_av.workflows.session import Session
-from napari_av.workflows.teaching import Opener, corrected_photo
+
+_AROUND_THE_PHOTO = 1.03
+_CHECK_MS = 3000
 
 
 class Workspace:
     layers_changed = Signal()
+    opened = Signal(object)  # a new case
+    replaced = Signal(object, object)  # a case by another, for the same result
     chosen = Signal()  # another photo is the current one
-    updated = Signal(object)  # a case has a new result, or shows it in a new way
+    updated = Signal()  # a case has a new result, or shows it in a new way
     said = Signal(str)
-    _of_viewer: ClassVar[WeakValueDictionary[int, "Workspace"]] = WeakValueDictionary()
-
-    @classmethod
-    def of(cls, viewer: Viewer) -> "Workspace":
-        # Widgets get the viewer in a proxy, behind which no two layers are identical.
-        viewer = getattr(viewer, "__wrapped__", viewer)
-        return cls._of_viewer.get(id(viewer)) or cls(viewer)
 
     def __init__(self, viewer: Viewer) -> None:
-        self._of_viewer[id(viewer)] = self
-        self.viewer = viewer
-        self.settings, self.palette = Settings(), "standard"  # for the photos yet to come
-        self.computing, self.saving = Runner(), Runner()
+        self.viewer, self.runner = viewer, Runner()
+        self.desk = Desk(viewer, self.runner, Settings())
         self.cases: dict[Layer, Case] = {}
         self.current: Layer | None = None
-        self._corrected_earlier: dict[str | Path, Opener] = {}
         self._covered: list[Layer] = []
-        self.editor = Editor(self)  # whose mouse callbacks keep all this alive with the viewer
-        self.review = Review(self)
-        for runner in (self.computing, self.saving):
-            runner.failed.connect(self.said.emit)
-        self.saving.failed.connect(self._refresh)  # another window may have got there first
-        viewer.layers.events.inserted.connect(self._on_inserted)
-        viewer.layers.events.removing.connect(self._on_removing)
-        viewer.layers.events.removed.connect(self._on_removed)
-        viewer.layers.selection.events.active.connect(self._on_active)
+        self._framed: object = None  # the extent of the photo that the camera was last set for
+        self.runner.failed.connect(self.said.emit)
+        self._checks = QTimer(interval=_CHECK_MS)
+        self._checks.timeout.connect(self._check)
+
+    def start(self) -> None:
+        """Take up the viewer's layers, now that others are listening."""
+        layers = self.viewer.layers
+        layers.events.inserted.connect(self._on_inserted)
+        layers.events.removing.connect(self._on_removing)
+        layers.events.removed.connect(self._on_removed)
+        layers.selection.events.active.connect(self._on_active)
         QApplication.instance().aboutToQuit.connect(self.wait)
-        self.saving.submit("warm up", lambda _: warm_up())
-        for layer in list(viewer.layers):
+        Runner().submit("warm up", lambda _: warm_up())
+        self._checks.start()
+        for layer in list(layers):
             self._take_up(layer)
 
     @property
@@ -65,21 +65,17 @@ class Workspace:
         return self.cases.get(self.current)
 
     @property
-    def display(self) -> Display | None:
-        return self.case.display if self.case else None
-
-    @property
     def result(self) -> Result | None:
         return self.case.result if self.case else None
 
     @property
-    def busy(self) -> bool:
-        drawing = any(case.layers.busy for case in self.cases.values())
-        return drawing or self.computing.busy or self.saving.busy
+    def settings(self) -> Settings:
+        return self.case.settings if self.case else self.desk.settings
 
     def wait(self) -> None:
-        self.computing.wait()
-        self.saving.wait()
+        """Block until all that was asked for is computed and saved."""
+        self.runner.wait()
+        background.flush()
 
     def photos(self) -> list[Layer]:
         return [layer for layer in self.viewer.layers if is_photo(layer) or layer in self.cases]
@@ -95,20 +91,60 @@ class Workspace:
         self._bring_forward()
         self.open_case(self.current).label()
 
+    def cancel(self) -> None:
+        """Go back to the settings on the screen. Corrections are still applied."""
+        if case := self.case:
+            self.runner.cancel(case)
+            if case.result:
+                self.change_settings(**case.result.settings.differences(case.settings))
+                self.chosen.emit()
+
     def open_case(self, anchor: Layer, link: Link | None = None) -> Case:
         if link and anchor in self.cases:
             self.cases.pop(anchor).close()
         if anchor not in self.cases:
             link = link or link_in(anchor.metadata)[0] or Link()
-            case = self.cases[anchor] = Case(self, anchor, link)
-            case.layers.added.connect(self._watch_heatmap)
-            self.editor.attach(case)
+            case = self.cases[anchor] = Case(self.desk, anchor, link)
+            case.updated.connect(self.updated.emit)
+            case.switched.connect(self._on_switched)
+            case.outdated.connect(partial(self._reload, case))
+            self.opened.emit(case)
             for layer in self.viewer.layers:
                 case.layers.adopt(layer)
             if case.has_photo:
                 anchor.events.data.connect(self._on_new_pixels)
+                anchor.events.scale.connect(self._on_rescaled)
+                anchor.events.units.connect(self._on_rescaled)
+                self._take_scale(case)
             self.layers_changed.emit()
         return self.cases[anchor]
+
+    def show(self, session: Session, name: str, instead_of: Case | None) -> Case:
+        """Show a saved result, on the layers of another if both have their photo."""
+        ask_for_photo(session)
+        old = instead_of if instead_of in self.cases.values() else None
+        if old and old.has_photo and session.photo:
+            old.switch(session, name)
+            return old
+        if old:
+            self.viewer.layers.remove(old.anchor)
+        layers = [
+            self.viewer.add_layer(Layer.create(*data)) for data in result_layers(session, name)
+        ]
+        return self.cases[layers[0]]
+
+    def _check(self) -> None:
+        if self.case and not self.runner.busy:
+            self.case.check()
+
+    def _reload(self, case: Case, why: str) -> None:
+        def show(session: Session) -> None:
+            if case.session is outdated and case.anchor in self.cases:
+                self.replaced.emit(case, self.show(session, case.anchor.name, case))
+                self.said.emit(why)
+
+        if outdated := case.session:
+            self.runner.submit((case, "reload"), lambda _: outdated.reopened(), show)
 
     def choose(self, photo: Layer | None) -> None:
         if photo is not self.current:
@@ -116,36 +152,62 @@ class Workspace:
             self.said.emit("")
             if self.case or photo in self._covered:
                 self._bring_forward()
-            if self.case and self.case.session:
-                self.case.edit(Session.reload)  # it may be open elsewhere too
             self.chosen.emit()
+
+    def frame(self) -> None:
+        """Fill the canvas with the current photo's field, or with all of it."""
+        if (photo := self.current) is None:
+            return
+        height, width = full_size(photo).shape[:2]
+        low, high = np.zeros(2), np.array([width, height])
+        if result := self.result:
+            field = result.field
+            low, high = np.array([field.left, field.top]), np.array([field.right, field.bottom])
+        viewport.look_at(self.viewer, photo, (low + high - 1) / 2, _AROUND_THE_PHOTO * (high - low))
+        self._framed = photo.extent.world.tolist()
 
     def change_settings(self, **stages: dict[str, Any]) -> None:
         """Change some values, for the current photo and for those that come later."""
         try:
-            self.settings = self.settings.changed(**stages)
+            self.desk.settings = self.desk.settings.changed(**stages)
         except InputError as error:
             self.said.emit(str(error))
             return
         self.said.emit("")
         if case := self.case:
-            case.settings = case.settings.changed(**stages)
-            case.refresh()
+            case.change_settings(case.settings.changed(**stages))
+
+    def use_settings(self, settings: Settings) -> None:
+        self.desk.settings = settings
+        if case := self.case:
+            case.change_settings(settings)
 
     def change_palette(self, palette: str) -> None:
-        self.palette = palette
+        self.desk.palette = palette
         for case in self.cases.values():
             case.refresh()
 
-    def corrected(self) -> dict[str | Path, Opener]:
-        """The photos that were corrected in this viewer, open or closed."""
-        found = dict(self._corrected_earlier)
+    def name_grader(self, name: str) -> None:
         for case in self.cases.values():
-            result, photo = case.result, case.link.photo
-            if case.session and result and photo and result.corrections:
-                key = case.session.folder.resolve() if case.session.folder else None
-                found[key or photo.source.fingerprint] = lambda r=result, p=photo: (r, p)  # type: ignore[misc]
-        return found
+            if case.session and case.session.grader == self.desk.grader:
+                case.session.grader = name
+        self.desk.grader = name
+
+    def _take_scale(self, case: Case) -> None:
+        if scale := microns_per_pixel(case.anchor):
+            try:
+                case.change_settings(case.settings.changed(scale={"microns_per_pixel": scale}))
+            except InputError as error:
+                self.said.emit(f"The layer's scale is not used. {error}")
+            self.chosen.emit()
+
+    def _on_rescaled(self, event: Any) -> None:
+        if case := self.cases.get(event.source):
+            self._take_scale(case)
+
+    def _on_switched(self) -> None:
+        self.frame()
+        self.chosen.emit()
 
     def _take_up(self, layer: Layer) -> None:
         link, role = tag = link_in(layer.metadata)
@@ -155,7 +217,7 @@ class Workspace:
         for case in self.cases.values():
             case.layers.adopt(layer)
         is_new = link is not None and all(case.link is not link for case in self.cases.values())
-        if link and link.result and is_new and role == (PHOTO if link.photo else LABELS):
+        if link and link.session and is_new and role == (PHOTO if link.photo else LABELS):
             self.open_case(layer).refresh()
         if is_photo(layer) or layer in self.cases:
             layer.events.name.connect(self._on_renamed)
@@ -164,6 +226,8 @@ class Workspace:
 
     def _on_inserted(self, event: Any) -> None:
         self._take_up(event.value)
+        if event.value is self.current and link_in(event.value.metadata)[0]:
+            self._bring_forward()
         self.layers_changed.emit()
 
     def _on_renamed(self) -> None:
@@ -172,35 +236,25 @@ class Workspace:
         self.layers_changed.emit()
 
     def _on_removing(self) -> None:
-        # napari 0.10 now flushes its OpenGL commands into whatever context is current, and then
-        # crashes at the next frame if that was not the canvas's.
-        self.viewer.window._qt_viewer.canvas.native.makeCurrent()
+        prepare_removal(self.viewer)
 
     def _on_removed(self, event: Any) -> None:
         layer = event.value
         self._covered = [covered for covered in self._covered if covered is not layer]
+        if case := self.cases.pop(layer, None):
+            case.close()
         for case in self.cases.values():
             case.layers.forget(layer)
-        self._close_case(layer)
         if layer is self.current:
             self.choose(next(reversed(self.photos()), None))
         self.layers_changed.emit()
 
     def _on_new_pixels(self, event: Any) -> None:
-        if event.source in self.cases:
-            self._close_case(event.source)
+        case = self.cases.get(event.source)
+        if case and not case.layers.updating:
+            self.cases.pop(event.source).close()
             event.source.metadata = untagged(event.source.metadata)
             self.chosen.emit()
-
-    def _close_case(self, anchor: Layer) -> None:
-        if case := self.cases.pop(anchor, None):
-            session = case.session
-            if session and session.corrections and not session.folder:
-                source = session.pipeline.photo.source
-                if source.path and case.mask is None:
-                    opener = corrected_photo(source.path, case.settings, session.corrections)
-                    self._corrected_earlier[source.fingerprint] = opener
-            case.close()
 
     def _on_active(self, event: Any) -> None:
         layer = event.value
@@ -209,14 +263,6 @@ class Workspace:
                 layer = case.anchor
         if layer is not None and layer in self.photos():
             self.choose(layer)
-
-    def _watch_heatmap(self, role: str, layer: Layer) -> None:
-        if role == HEATMAP:
-            layer.events.visible.connect(self._refresh)
-
-    def _refresh(self) -> None:
-        if self.case:
-            self.case.refresh()
 
     def _bring_forward(self) -> None:
         """Hide the photos that lie on the current one, and their labels, until they are chosen."""
@@ -234,3 +280,5 @@ class Workspace:
                 for layer in [layer for layer in (photo, *others) if layer.visible]:
                     self._covered.append(layer)
                     layer.visible = False
+        if self.current.extent.world.tolist() != self._framed:
+            self.frame()

@@ -1,99 +1,110 @@
-"""The tools that fix a result, and teaching from the fixes."""
+"""The tools that fix a result, over the straightened vessel."""
 
-from datetime import datetime
 from functools import partial
-from pathlib import Path
 
-from magicgui.widgets import ComboBox, Container, Label
+from magicgui.widgets import ComboBox, Container
 
-from napari_av.base.classes import ARTERY, VEIN
-from napari_av.base.progress import Progress
-from napari_av.classify.model_files import save_model
-from napari_av.gui.editor import EDITS
-from napari_av.gui.widgets.parts import JobBar, button, row
-from napari_av.gui.workspace import Workspace
-from napari_av.workflows.session import data_folder
-from napari_av.workflows.teaching import Teaching, reviewed_in, teach
+from napari_av.gui.bench import Bench
+from napari_av.gui.tools import CLICKS, Tool
+from napari_av.gui.widgets.parts import button, follow, narrow, row, switch, tight
+from napari_av.gui.widgets.strip_view import StripView
+
+_TOOLS = {
+    Tool.POINTER: ("Pointer", "Click to select, and drag to pan or to move a wall (Esc)."),
+    Tool.ADD_ARTERY: ("Add artery", "Click a missed artery's two ends. It follows the photo."),
+    Tool.ADD_VEIN: ("Add vein", "Click a missed vein's two ends. It follows the photo."),
+    Tool.DISC: ("Move disc", "Drag or resize the disc, or draw it."),
+    Tool.PAINT_ARTERY: ("Paint artery", "Draw a missing artery."),
+    Tool.PAINT_VEIN: ("Paint vein", "Draw a missing vein."),
+    Tool.FOVEA: ("Set fovea", "Click where the fovea is."),
+}
+_EYES = [("Eye unknown", ""), ("Left eye", "left"), ("Right eye", "right")]
 
 
 class CorrectTab(Container):
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace, editor = workspace, workspace.editor
-        self.click = ComboBox(
-            choices=["select", *EDITS], value=editor.click, tooltip="What a click on a vessel does."
+    def __init__(self, bench: Bench) -> None:
+        self.bench, editor, tour = bench, bench.editor, bench.tour
+        self.tools = {
+            tool: switch(text, tip, partial(self._use, tool))
+            for tool, (text, tip) in _TOOLS.items()
+        }
+        clicks = [(f"A click will {click}", click) for click in CLICKS]
+        self.click = narrow(ComboBox(choices=clicks, tooltip="What a click on a vessel does."))
+        self.eye = narrow(ComboBox(choices=_EYES, tooltip="Which eye this is."))
+        self.counting = button(
+            "Leave out (X)",
+            "Leave the selected vessel out of CRAE and CRVE, or bring it in.",
+            editor.toggle_counted,
         )
-        self.click.changed.connect(self._on_click_chosen)
-        self.teaching = JobBar()
-        self.teach = button(
-            "Teach from corrections",
-            "Adapt the network to your camera, from two or more corrected or accepted photos.",
-            self._teach,
-        )
-        self.use = button("Use this model", "Label with the taught model from now on.", self._use)
-        self.model: Path | None = None
-        edits = (
-            ("Flip (S)", "Make the selected artery a vein, or the reverse.", "flip"),
-            (
-                "+ branches",
-                "Flip it and all that branches from it (Shift+S).",
-                "flip with branches",
-            ),
-            ("Remove (R)", "The selected section is no vessel.", "remove"),
-        )
-        widgets = [
+        self.undo = button("Undo", "Take back the last correction (Ctrl+Z).", editor.undo)
+        self.redo = button("Redo", "Make it again (Ctrl+Shift+Z).", editor.redo)
+        going = row(
             button(
-                "Next doubtful vessel (D)",
+                "Next counted (W)",
+                "Zoom in on the walls of the next vessel behind the AVR. Shift+W goes back.",
+                tour.next_counted,
+            ),
+            button(
+                "Next doubtful (D)",
                 "Go to the vessel that is likeliest to be wrong and to move the AVR.",
-                editor.next_doubtful,
+                tour.next_doubtful,
             ),
-            row(*(button(text, tip, partial(editor.apply, edit)) for text, tip, edit in edits)),
-            row(Label(value="A click will"), self.click),
-            row(
-                button("Paint artery", "Draw a missing artery.", partial(editor.use_brush, ARTERY)),
-                button("Paint vein", "Draw a missing vein.", partial(editor.use_brush, VEIN)),
-            ),
-            row(
-                button("Move disc", "Drag or resize the disc, or draw it.", editor.move_disc),
-                button("Pointer", "Go back to clicking and panning.", editor.use_pointer),
-            ),
-            row(
-                button("Undo", "Take back the last correction (Ctrl+Z).", editor.undo),
-                button("Redo", "Make it again (Ctrl+Shift+Z).", editor.redo),
-            ),
-        ]
-        super().__init__(widgets=[*widgets, self.teach, self.teaching, self.use], labels=False)
-        self.use.hide()
-        self.native.layout().addStretch()
-
-    def _on_click_chosen(self, action: str) -> None:
-        self.workspace.editor.click = action
-        self.workspace.editor.use_pointer()
-
-    def _teach(self) -> None:
-        workspace = self.workspace
-        corrected, study, settings = (
-            workspace.corrected(),
-            workspace.review.study,
-            workspace.settings,
+            self.undo,
+            self.redo,
         )
-        path = data_folder() / "models" / f"taught-{datetime.now():%Y%m%d-%H%M%S}.npz"
+        classes = row(
+            button("Flip (S)", "Make the selected artery a vein, or the reverse.", editor.flip),
+            button(
+                "Flip with branches",
+                "Flip it and all that branches from it (Shift+S).",
+                partial(editor.flip, subtree=True),
+            ),
+            button("Remove (R)", "The selected section is no vessel.", editor.remove),
+        )
+        counting = row(
+            self.counting,
+            button("Trunk (T)", "Measure the trunk instead of its branches.", editor.use_trunk),
+            button("Branches (B)", "Measure the branches instead.", editor.use_branches),
+            button("Split", "This is an artery and a vein side by side.", editor.split),
+        )
+        tools = list(self.tools.values())
+        rows = [going, classes, counting, row(*tools[:4]), row(*tools[4:])]
+        super().__init__(widgets=[*rows, row(self.click, self.eye)], labels=False)
+        self.strip = StripView(bench)
+        layout = tight(self).native.layout()
+        layout.addWidget(self.strip, 1)
+        layout.addStretch()
+        self.click.value = bench.tools.click
+        self.click.changed.connect(self._on_click_chosen)
+        self.eye.changed.connect(self._on_eye_chosen)
+        for signal in (bench.workspace.updated, bench.workspace.chosen, bench.tools.changed):
+            follow(self, signal, self._show_state)
+        self._show_state()
 
-        def work(progress: Progress) -> Teaching:
-            workspace.wait()
-            stored = reviewed_in(study.folder) if study else {}
-            teaching = teach(list((stored | corrected).values()), settings, progress)
-            if teaching.gains:
-                save_model(teaching.model, path)
-            return teaching
+    def _use(self, tool: Tool, _checked: bool) -> None:
+        self.bench.tools.use(tool)
 
-        def done(teaching: Teaching) -> None:
-            self.model, self.use.visible = path, teaching.gains
-            saved = f"Saved for --model as {path}" if teaching.gains else "Keep the current model."
-            self.teaching.say(f"{teaching.summary} {saved}")
+    def _on_click_chosen(self, click: str) -> None:
+        self.bench.tools.click = click
+        self.bench.tools.use(Tool.POINTER)
 
-        self.use.hide()
-        self.teaching.start(work, done)
+    def _on_eye_chosen(self) -> None:
+        if self.eye.value and self.bench.editor.correctable():
+            self.bench.editor.set_eye(self.eye.value)
+        else:
+            self._show_state()
 
-    def _use(self) -> None:
-        self.workspace.change_settings(classifier={"model": self.model})
-        self.workspace.chosen.emit()
+    def _show_state(self) -> None:
+        for tool, widget in self.tools.items():
+            widget.native.setChecked(tool is self.bench.tools.tool)
+        case, result = self.bench.workspace.case, self.bench.workspace.result
+        session, strip = (case.session, case.strip) if case else (None, None)
+        self.undo.enabled = bool(session and session.can_undo)
+        self.redo.enabled = bool(session and session.can_redo)
+        # Wide enough for either text, so that its neighbors stay where they are.
+        self.counting.min_width = max(
+            self.counting.min_width, self.counting.native.sizeHint().width()
+        )
+        self.counting.text = "Bring in (X)" if strip and not strip.caliber else "Leave out (X)"
+        with self.eye.changed.blocked():
+            self.eye.value = (result and result.measurements["eye"]) or ""

@@ -9,11 +9,12 @@ from napari.layers import Layer
 
 from napari_av.base.names import Method
 from napari_av.base.progress import Progress
+from napari_av.gui.bench import Bench
 from napari_av.gui.drawings import ERRORS, LABELS
-from napari_av.gui.opening import photo_layers
-from napari_av.gui.widgets.parts import JobBar, button, narrow, row
+from napari_av.gui.opening import photo_layer
+from napari_av.gui.widgets.listings import Listing
+from napari_av.gui.widgets.parts import JobBar, button, narrow, row, tame
 from napari_av.gui.widgets.table_tab import ColumnView
-from napari_av.gui.workspace import Workspace
 from napari_av.imaging.label_maps import is_centerline_only
 from napari_av.settings import Settings
 from napari_av.workflows import evaluation
@@ -22,7 +23,7 @@ from napari_av.workflows.datasets import LabeledPhoto, read_dataset
 
 class EvaluateWidget(Container):
     def __init__(self, napari_viewer: Viewer) -> None:
-        self.workspace = Workspace.of(napari_viewer)
+        self.workspace = Bench.of(napari_viewer).workspace
         self.dataset = FileEdit(
             "d", label="data set", nullable=True, tooltip="A folder with images/ and av/."
         )
@@ -47,13 +48,14 @@ class EvaluateWidget(Container):
         self.native.layout().addWidget(self.table)
         self._scores: list[evaluation.Score] = []
         self.region.changed.connect(self._show_scores)
+        tame(self.native)
 
     def _choices(self, _combo: Any) -> list[tuple[str, LabeledPhoto]]:
         return [(labeled.photo.name, labeled) for labeled in vars(self).get("_photos", ())]
 
     def _settings(self) -> Settings:
         classifier = {"method": self.method.value, "model": self.model.value}
-        return self.workspace.settings.changed(classifier=classifier)
+        return self.workspace.desk.settings.changed(classifier=classifier)
 
     def _score(self) -> None:
         folder, settings, reference = self.dataset.value, self._settings(), self.reference.value
@@ -77,7 +79,8 @@ class EvaluateWidget(Container):
     def _show_scores(self) -> None:
         if self._scores:
             header, *rows = evaluation.score_table(self._scores, self.region.value)
-            self.table.fill(dict(zip(["measure", *header[1:]], np.array(rows).T, strict=True)))
+            columns = zip(["measure", *header[1:]], np.array(rows).T, strict=True)
+            self.table.fill(Listing(dict(columns)))
 
     def _open_photo(self) -> None:
         if (labeled := self.photo.value) is None:
@@ -86,7 +89,7 @@ class EvaluateWidget(Container):
             self.job.start(lambda _: labeled.read(), lambda read: self._show_errors(labeled, *read))
 
     def _show_errors(self, labeled: LabeledPhoto, photo: Any, reference: np.ndarray) -> None:
-        layer = Layer.create(*photo_layers(photo, labeled.photo.stem)[0])
+        layer = Layer.create(*photo_layer(photo, labeled.photo.stem))
         case = self.workspace.open_case(self.workspace.viewer.add_layer(layer))
         case.settings, case.reference = self._settings(), reference
         if self.reference.value and not is_centerline_only(reference):
@@ -94,5 +97,4 @@ class EvaluateWidget(Container):
         self.workspace.label()
         case.layers.set_visible(LABELS, False)
         case.layers.set_visible(ERRORS, True)
-        case.refresh()
         self.workspace.chosen.emit()

@@ -1,11 +1,11 @@
 """Looking at one stage at a time, and at why a section got its class."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
-from magicgui.widgets import ComboBox, Container, LineEdit, Select
+from magicgui.widgets import ComboBox, Container, Select
 from numpy.typing import NDArray
+from qtpy.QtCore import QTimer
 
 from napari_av.base.errors import InputError
 from napari_av.classify.huang.channels import CHANNELS
@@ -13,18 +13,19 @@ from napari_av.classify.huang.linear import LinearModel
 from napari_av.classify.huang.table import FEATURE_NAMES
 from napari_av.classify.methods import choose_model
 from napari_av.gui import drawings
-from napari_av.gui.drawings import HEATMAP, JUNCTIONS, LABELS, ROLES, SECTIONS, Display
-from napari_av.gui.widgets.parts import follow, narrow, paragraph
-from napari_av.gui.widgets.profile_plot import ProfilePlot
+from napari_av.gui.drawings import HEATMAP, JUNCTIONS, LABELS, SECTIONS, STAGES, Display
+from napari_av.gui.widgets.components_view import PATCHES, ComponentsView
+from napari_av.gui.widgets.parts import follow, line_edit, narrow, paragraph, tight
+from napari_av.gui.widgets.profile_plot import Profile, ProfilePlot
 from napari_av.gui.workspace import Workspace
-from napari_av.measure.caliber import cross_profile
-from napari_av.measure.tables import describe_section
+from napari_av.measure.descriptions import describe_section
+from napari_av.measure.profiles import cross_profile
 from napari_av.pipeline import scene_of
 from napari_av.settings import ClassifierSettings
 
-_STAGES = [role for role in ROLES if role not in (*drawings.SHOWN, drawings.SELECTION)]
-_VIEWS = {role: [role] for role in (LABELS, *_STAGES) if role not in (JUNCTIONS, drawings.ERRORS)}
+_VIEWS = {role: [role] for role in (LABELS, *STAGES) if role != JUNCTIONS}
 _VIEWS[SECTIONS].append(JUNCTIONS)
+_VIEWS |= {name: [LABELS] for name in PATCHES}
 _REASONS = 5
 
 
@@ -33,64 +34,66 @@ class InspectTab(Container):
         self.workspace = workspace
         self.view = narrow(ComboBox(choices=list(_VIEWS), tooltip="The stage to look at."))
         self.channel = ComboBox(choices=CHANNELS, value="G", tooltip="One of the 11 channels.")
-        self.search = LineEdit(
-            tooltip="Words of a feature's name, or ★ or * for the selected ones."
+        self.search = line_edit(
+            "Search the 455 features", "Words of a feature's name, or ★ or * for the selected ones."
         )
-        self.search.native.setPlaceholderText("Search the 455 features")
         self.features = Select(allow_multiple=False, tooltip="★ marks those that the model uses.")
         self.features.max_height = 130
-        self.plot, self.reasons = ProfilePlot(), paragraph()
+        self.components, self.plot, self.reasons = ComponentsView(), ProfilePlot(), paragraph()
         widgets = [self.view, self.channel, self.search, self.features, self.reasons]
         super().__init__(widgets=widgets, labels=False)
-        self.native.layout().insertWidget(len(widgets) - 1, self.plot)
-        self.native.layout().addStretch()
+        layout = tight(self).native.layout()
+        layout.insertWidget(len(widgets) - 1, self.plot)
+        layout.insertWidget(1, self.components)
+        layout.addStretch()
         self._explained: object = ()
         self._listed: object = ()
         self.view.changed.connect(self._show_view)
         self.channel.changed.connect(self._show_channel)
         self.search.changed.connect(self._list_features)
         self.features.changed.connect(self._show_feature)
-        workspace.viewer.dims.events.point.connect(self._follow_slider)
-        self.native.destroyed.connect(
-            partial(workspace.viewer.dims.events.point.disconnect, self._follow_slider)
-        )
+        dims = workspace.viewer.dims.events
+        for signal, slot in ((dims.point, self._follow_slider), (dims.ndim, self._on_slider_added)):
+            follow(self, signal, slot)
         follow(self, workspace.updated, self._on_updated)
         follow(self, workspace.chosen, self._on_chosen)
         self._on_chosen()
 
     def _on_chosen(self) -> None:
         case = self.workspace.case
-        shown = (view for view in _VIEWS if case and case.layers.is_visible(view))
+        shown = (stage for stage in STAGES if case and case.layers.is_visible(stage))
         with self.view.changed.blocked():
-            self.view.value = next(shown, LABELS)
+            self.view.value = next((stage for stage in shown if stage in _VIEWS), LABELS)
         self._show_controls()
         self._on_updated()
 
     def _show_controls(self) -> None:
         self.channel.visible = self.view.value == drawings.CHANNELS
         self.search.visible = self.features.visible = self.view.value == HEATMAP
+        self.components.setVisible(self.view.value in PATCHES)
 
     def _show_view(self) -> None:
         self._show_controls()
+        self._on_updated()
         if not (case := self.workspace.case):
             return
         roles = drawings.available(_VIEWS[self.view.value], photo=case.has_photo)
         if not roles:
             self.workspace.said.emit("This stage needs the photo.")
             return
-        for role in (LABELS, *_STAGES):
+        if drawings.CHANNELS not in roles:  # even hidden, they would keep their slider
+            case.layers.remove([drawings.CHANNELS])
+        for role in (LABELS, *STAGES):
             case.layers.set_visible(role, role in roles)
-        for role in (drawings.AVR_ZONES, drawings.DISC):
-            case.layers.set_visible(role, not self.view.value.startswith("eigen"))
-        if drawings.CHANNELS in roles:
-            self._show_channel()
-        self._list_features()
-        case.refresh()
 
-    def _show_channel(self) -> None:
+    def _on_slider_added(self) -> None:
+        if self.view.value == drawings.CHANNELS:
+            QTimer.singleShot(0, partial(self._show_channel, self.channel.value))
+
+    def _show_channel(self, channel: str) -> None:
         dims = self.workspace.viewer.dims
         if dims.ndim > 2:
-            dims.set_point(dims.ndim - 3, CHANNELS.index(self.channel.value))
+            dims.set_point(dims.ndim - 3, CHANNELS.index(channel))
 
     def _follow_slider(self) -> None:
         point = self.workspace.viewer.dims.point
@@ -103,8 +106,7 @@ class InspectTab(Container):
                 self.channel.value = CHANNELS[int(point[-3])]
 
     def _list_features(self) -> None:
-        case = self.workspace.case
-        classifier = (case.settings if case else self.workspace.settings).classifier
+        case, classifier = self.workspace.case, self.workspace.settings.classifier
         if self.view.value != HEATMAP or self._listed == (classifier, self.search.value):
             return
         self._listed, used = (classifier, self.search.value), set(_used_features(classifier))
@@ -127,20 +129,24 @@ class InspectTab(Container):
 
     def _on_updated(self) -> None:
         self._list_features()
-        display = self.workspace.display
-        if display is None or display.selected is None:
+        if self.view.value in PATCHES:
+            self.components.show_model(self.view.value, self.workspace.settings.classifier)
+        case = self.workspace.case
+        display, selection = (case.display, case.selection) if case else (None, None)
+        section = selection.section(display.result) if display and selection else None
+        if display is None or section is None:
             self._explained = ()
             self._show_section((None, "Click a vessel to see its cross profile."))
             return
-        result, section = display.result, display.selected
-        key = result.evidence, section, result.decision.classes[section]
+        result = display.result
+        key = result.evidence, result.walls, section, result.decision.classes[section]
         if key != self._explained:
             self._explained = key
-            self.workspace.computing.submit(
+            self.workspace.runner.submit(
                 id(self), lambda _: _explain(display, section), self._show_section
             )
 
-    def _show_section(self, explanation: tuple[Any, str]) -> None:
+    def _show_section(self, explanation: tuple[Profile | None, str]) -> None:
         self.plot.show_profile(explanation[0])
         self.reasons.value = explanation[1]
 
@@ -156,7 +162,7 @@ def _used_features(classifier: ClassifierSettings) -> NDArray[np.intp]:
     return model.features
 
 
-def _explain(display: Display, section: int) -> tuple[Any, str]:
+def _explain(display: Display, section: int) -> tuple[Profile | None, str]:
     result, lines = display.result, [describe_section(display.result, section)]
     if display.channels is None:
         return None, lines[0]
@@ -171,4 +177,4 @@ def _explain(display: Display, section: int) -> tuple[Any, str]:
             f" {FEATURE_NAMES[model.features[i]]}"
             for i in np.argsort(-np.abs(shares))[:_REASONS]
         ]
-    return cross_profile(graph, result.centerlines, section, photo), "\n".join(lines)
+    return cross_profile(result, section, photo), "\n".join(lines)

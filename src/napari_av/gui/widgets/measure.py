@@ -6,17 +6,18 @@ from napari import Viewer
 from napari.layers import Labels
 
 from napari_av.gui import launch
+from napari_av.gui.bench import Bench
 from napari_av.gui.link import Link
-from napari_av.gui.photo_layers import full_size
-from napari_av.gui.widgets.parts import JobBar, button
-from napari_av.gui.workspace import Workspace
-from napari_av.label_pipeline import measure_labels
+from napari_av.gui.photo_layers import full_size, microns_per_pixel
+from napari_av.gui.widgets.parts import JobBar, button, tame
+from napari_av.pipeline import measure_labels
 from napari_av.result import Result
+from napari_av.workflows.session import Session
 
 
 class MeasureWidget(Container):
     def __init__(self, napari_viewer: Viewer) -> None:
-        self.workspace = Workspace.of(napari_viewer)
+        self.workspace = Bench.of(napari_viewer).workspace
         tooltip = "A layer with 1 for arteries, 2 for veins and 3 for crossings."
         self.layer = create_widget(annotation=Labels, label="labels", options={"tooltip": tooltip})
         self.disc = [
@@ -27,6 +28,7 @@ class MeasureWidget(Container):
         self.job = JobBar()
         form = Container(widgets=[self.layer, *self.disc])
         super().__init__(widgets=[form, self.run, self.job], labels=False)
+        tame(self.native)
 
     def _measure(self) -> None:
         layer = getattr(self.layer.value, "__wrapped__", self.layer.value)
@@ -34,12 +36,14 @@ class MeasureWidget(Container):
         if layer is None or not diameter:
             self.job.say("Choose a Labels layer, and give the disc's center and diameter.")
             return
-        labels, settings = np.array(full_size(layer)), self.workspace.settings
+        labels, settings = np.array(full_size(layer)), self.workspace.desk.settings
+        if scale := microns_per_pixel(layer):
+            settings = settings.changed(scale={"microns_per_pixel": scale})
 
         def show(result: Result) -> None:
             if layer in self.workspace.viewer.layers:
-                workspace = launch.open_panel(self.workspace.viewer)
-                workspace.open_case(layer, Link(result=result))
+                workspace = launch.open_panel(self.workspace.viewer).workspace
+                workspace.open_case(layer, Link(session=Session.of_result(result)))
                 workspace.choose(layer)
                 workspace.label()
 

@@ -3,15 +3,28 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from magicgui.widgets import Container, Label, ProgressBar, PushButton
+from magicgui.widgets import Container, Label, LineEdit, ProgressBar, PushButton
 from psygnal import SignalInstance
 from qtpy.QtCore import QEvent, QObject, Qt
-from qtpy.QtWidgets import QAbstractItemView, QApplication, QComboBox, QSizePolicy, QWidget
+from qtpy.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QPushButton,
+    QScrollBar,
+    QSizePolicy,
+    QTabBar,
+    QWidget,
+)
 
 from napari_av.base.progress import Progress
 from napari_av.gui.runner import Runner
 
 T = TypeVar("T")
+SPACING = 3
 
 
 def follow(widget: Any, signal: SignalInstance, slot: Callable[..., Any]) -> None:
@@ -26,10 +39,28 @@ def button(text: str, tooltip: str, action: Callable[[], Any]) -> PushButton:
     return widget
 
 
+def switch(text: str, tooltip: str, action: Callable[[bool], Any]) -> PushButton:
+    """A button that stays down. `native.setChecked` moves it without calling `action`."""
+    widget = PushButton(text=text, tooltip=tooltip)
+    widget.native.setCheckable(True)
+    widget.clicked.connect(lambda: action(widget.native.isChecked()))
+    return widget
+
+
 def row(*widgets: Any) -> Container:
-    container = Container(widgets=widgets, layout="horizontal", labels=False)
+    return tight(Container(widgets=widgets, layout="horizontal", labels=False))
+
+
+def tight(container: Container) -> Container:
     container.margins = (0, 0, 0, 0)
+    container.native.layout().setSpacing(SPACING)
     return container
+
+
+def line_edit(placeholder: str, tooltip: str) -> LineEdit:
+    widget = LineEdit(tooltip=tooltip)
+    widget.native.setPlaceholderText(placeholder)
+    return widget
 
 
 def paragraph(text: str = "") -> Label:
@@ -50,21 +81,37 @@ def narrow(combo: Any) -> Any:
     return combo
 
 
-class _LetterFilter(QObject):
+class _KeyFilter(QObject):
     def eventFilter(self, _watched: QObject, event: Any) -> bool:
-        is_key = event.type() in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease)
-        if is_key and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z:
+        if event.type() not in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease):
+            return False
+        is_ours = Qt.Key.Key_A <= event.key() <= Qt.Key.Key_BracketRight
+        if is_ours:
             event.ignore()
-            return True
-        return False
+        return is_ours
 
 
-def pass_letters_on(dock: QWidget) -> None:
-    """Lists and tables would take the correcting keys for a search, so these go on to napari."""
-    letters = _LetterFilter(dock)
-    for kind in (QComboBox, QAbstractItemView):
-        for child in dock.findChildren(kind):
-            child.installEventFilter(letters)
+class _WheelFilter(QObject):
+    def eventFilter(self, _watched: QObject, event: Any) -> bool:
+        is_wheel = event.type() == QEvent.Type.Wheel
+        if is_wheel:
+            event.ignore()
+        return is_wheel
+
+
+def tame(dock: QWidget) -> None:
+    """Let the grading keys go on to the photo, and the wheel scroll without changing a value."""
+    keys, wheel = _KeyFilter(dock), _WheelFilter(dock)
+    for child in dock.findChildren(QWidget):
+        takes_text = child.findChild(QLineEdit) is not None
+        if isinstance(child, QComboBox | QAbstractItemView) and not takes_text:
+            child.installEventFilter(keys)
+        has_value = isinstance(child, QComboBox | QAbstractSlider | QAbstractSpinBox | QTabBar)
+        if has_value and not isinstance(child, QScrollBar):
+            child.installEventFilter(wheel)
+            child.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        if isinstance(child, QPushButton):  # or the space bar, which pans, would press it again
+            child.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
 
 class StatusBar(Container):
@@ -75,11 +122,7 @@ class StatusBar(Container):
         self.stop = button("Cancel", "Stop this run.", cancel)
         self._running = row(self.bar, self.stop)
         super().__init__(widgets=[self._running, self.message], labels=False)
-        self.margins = (0, 0, 0, 0)
-        # Keeping its room spares the controls below a jump with every live change.
-        policy = self._running.native.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self._running.native.setSizePolicy(policy)
+        tight(self)
         self._running.hide()
         self.say("")
         follow(self, runner.progressed, self._progress)

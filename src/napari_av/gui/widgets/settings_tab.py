@@ -11,18 +11,25 @@ from qtpy.QtWidgets import QFileDialog
 from superqt import QCollapsible
 
 from napari_av.base.errors import InputError, describe_os_error
+from napari_av.gui.drawings import CHANNELS, HEATMAP, SPLINE
 from napari_av.gui.link import link_in
 from napari_av.gui.photo_layers import full_size
-from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row
+from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row, tight
 from napari_av.gui.workspace import Workspace
 from napari_av.settings import TRAINED, Settings
 
 _IN_USE = "the mask in use"
 _FILES = "Settings (*.toml)"
+_TITLES = {
+    "normalization": "Normalization in the papers",
+    "features": "Huang's circles around a vessel's pixel",
+}
+"""The stages that matter only to the papers' methods and layers."""
+_LABELS = {"zone_a": "inner circle", "zone_b": "middle circle", "zone_c": "outer circle"}
 
 
 def _control(name: str, info: FieldInfo) -> Any:
-    options = {"label": name.replace("_", " "), "tooltip": info.description}
+    options = {"label": _LABELS.get(name, name.replace("_", " ")), "tooltip": info.description}
     limits = {
         key: getattr(m, key) for m in info.metadata for key in ("ge", "le") if hasattr(m, key)
     }
@@ -59,11 +66,12 @@ class SettingsTab(Container):
         )
         self.controls: dict[tuple[str, str], Any] = {}
         self.folds = {stage: self._fold(stage, type(group)) for stage, group in Settings()}
-        self.native.layout().addStretch()
+        tight(self).native.layout().addStretch()
         self.native.layout().setSpacing(0)
         self.mask.changed.connect(self._use_mask)
         follow(self, workspace.layers_changed, self._list_masks)
         follow(self, workspace.chosen, self._show_settings)
+        follow(self, workspace.updated, self._show_folds)
         self._show_settings()
 
     def _fold(self, stage: str, group: Any) -> QCollapsible:
@@ -79,7 +87,7 @@ class SettingsTab(Container):
             form.append(control)
         if stage == "vessels":
             form.append(self.mask)
-        fold = QCollapsible(stage.capitalize())
+        fold = QCollapsible(_TITLES.get(stage, stage.capitalize()))
         fold.setDuration(0)
         fold.toggleButton().setToolTip(f"Show or hide the {stage} settings.")
         fold.layout().setContentsMargins(0, 2, 0, 2)
@@ -89,9 +97,11 @@ class SettingsTab(Container):
         self.native.layout().addWidget(fold)
         return fold
 
-    @property
-    def _settings(self) -> Settings:
-        return self.workspace.case.settings if self.workspace.case else self.workspace.settings
+    def _show_folds(self) -> None:
+        case, classifier = self.workspace.case, self.workspace.settings.classifier
+        inspecting = case and any(map(case.layers.is_visible, (CHANNELS, SPLINE, HEATMAP)))
+        for stage in _TITLES:
+            self.folds[stage].setVisible(bool(inspecting or classifier.method != "network"))
 
     def _change(self, stage: str, name: str) -> None:
         value = self.controls[stage, name].value
@@ -106,9 +116,10 @@ class SettingsTab(Container):
 
     def _show_settings(self) -> None:
         for (stage, name), control in self.controls.items():
-            value = getattr(getattr(self._settings, stage), name)
+            value = getattr(getattr(self.workspace.settings, stage), name)
             with control.changed.blocked():
                 control.value = "" if value is None and isinstance(control, LineEdit) else value
+        self._show_folds()
         self._list_masks()
 
     def _masks(self, _combo: Any) -> list[tuple[str, Any]]:
@@ -142,7 +153,7 @@ class SettingsTab(Container):
         self._list_masks()
 
     def _use(self, settings: Settings) -> None:
-        self.workspace.change_settings(**settings.model_dump())
+        self.workspace.use_settings(settings)
         self._show_settings()
 
     def _load(self) -> None:
@@ -155,6 +166,6 @@ class SettingsTab(Container):
     def _save(self) -> None:
         if path := QFileDialog.getSaveFileName(self.native, "Save", "settings.toml", _FILES)[0]:
             try:
-                self._settings.save(path)
+                self.workspace.settings.save(path)
             except OSError as error:
                 self.workspace.said.emit(describe_os_error(error))

@@ -1,6 +1,5 @@
 """The measurements as sortable tables, whose rows jump to their vessel."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,17 @@ from numpy.typing import NDArray
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from qtpy.QtWidgets import QTableView
 
-from napari_av.gui.widgets.parts import follow
-from napari_av.gui.workspace import Workspace
-from napari_av.measure.tables import avr_columns
-from napari_av.result import Result
+from napari_av.gui.bench import Bench
+from napari_av.gui.widgets import listings
+from napari_av.gui.widgets.listings import Listing, cell_text
+from napari_av.gui.widgets.parts import follow, tight
 
-Columns = dict[str, NDArray]
-_TABLES: dict[str, Callable[[Result], Columns]] = {
-    "The vessels behind the AVR": avr_columns,
-    "All sections": lambda result: result.section_columns,
-    "The photo's measurements": lambda result: {
-        "measure": np.array(list(result.measurements)),
-        "value": np.array([_text(value) for value in result.measurements.values()]),
-    },
+_TABLES = {
+    "The vessels behind the AVR": listings.counted_vessels,
+    "All vessels in zones B and C": listings.vessels,
+    "All sections": listings.sections,
+    "The photo's measurements": listings.measurements,
 }
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.4g}"
-    return "" if value is None else str(value)
 
 
 class ColumnModel(QAbstractTableModel):
@@ -36,37 +26,45 @@ class ColumnModel(QAbstractTableModel):
 
     def __init__(self) -> None:
         super().__init__()
-        self.columns: Columns = {}
+        self.listing = Listing({})
+        self.order: NDArray[np.intp] = np.empty(0, np.intp)  # the listing's row in each of ours
         self._sorting = -1, Qt.SortOrder.AscendingOrder
 
-    def fill(self, columns: Columns) -> None:
+    def fill(self, listing: Listing) -> None:
         self.beginResetModel()
+        self.listing, columns = listing, list(listing.columns.values())
+        self.order = np.arange(len(columns[0]) if columns else 0)
         index, direction = self._sorting
         if 0 <= index < len(columns):
-            order = np.argsort(list(columns.values())[index], kind="stable")
-            order = order if direction == Qt.SortOrder.AscendingOrder else order[::-1]
-            columns = {name: values[order] for name, values in columns.items()}
-        self.columns = columns
+            order = np.argsort(columns[index], kind="stable")
+            self.order = order if direction == Qt.SortOrder.AscendingOrder else order[::-1]
         self.endResetModel()
 
     def sort(self, column: int, order: Any = Qt.SortOrder.AscendingOrder) -> None:
         self._sorting = column, order
-        self.fill(self.columns)
+        self.fill(self.listing)
 
     def rowCount(self, _parent: Any = None) -> int:
-        return len(next(iter(self.columns.values()), ()))
+        return len(self.order)
 
     def columnCount(self, _parent: Any = None) -> int:
-        return len(self.columns)
+        return len(self.listing.columns)
 
     def data(self, index: QModelIndex, role: Any = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        return _text(list(self.columns.values())[index.column()][index.row()])
+        columns, row = list(self.listing.columns.values()), self.order[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return cell_text(columns[index.column()][row])
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return self.listing.meanings.get(cell_text(columns[0][row]))
+        return None
 
     def headerData(self, index: int, orientation: Any, role: Any = None) -> str | None:
-        is_title = (orientation, role) == (Qt.Orientation.Horizontal, Qt.ItemDataRole.DisplayRole)
-        return list(self.columns)[index] if is_title else None
+        if orientation != Qt.Orientation.Horizontal or index >= self.columnCount():
+            return None
+        title = list(self.listing.columns)[index]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return self.listing.meanings.get(title)
+        return title if role == Qt.ItemDataRole.DisplayRole else None
 
 
 class ColumnView(QTableView):
@@ -85,9 +83,9 @@ class ColumnView(QTableView):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
 
-    def fill(self, columns: Columns) -> None:
-        same = columns.keys() == self.columns.columns.keys()
-        self.columns.fill(columns)
+    def fill(self, listing: Listing) -> None:
+        same = listing.columns.keys() == self.columns.listing.columns.keys()
+        self.columns.fill(listing)
         if not same:
             self.resizeColumnsToContents()
 
@@ -97,33 +95,31 @@ class ColumnView(QTableView):
 
 
 class TableTab(Container):
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, bench: Bench) -> None:
+        self.bench, workspace = bench, bench.workspace
         self.kind = ComboBox(choices=list(_TABLES), tooltip="What the table lists.")
         super().__init__(widgets=[self.kind], labels=False)
         self.view = ColumnView("Click a title to sort, and a row to go to its vessel.")
-        self.native.layout().addWidget(self.view)
+        tight(self).native.layout().addWidget(self.view)
         self._listed: object = ()
         self.view.selectionModel().currentRowChanged.connect(self._go_to)
         self.view.shown.connect(self._fill)
         self.kind.changed.connect(self._fill)
-        follow(self, workspace.updated, self._fill)
-        follow(self, workspace.chosen, self._fill)
+        for signal in (workspace.updated, workspace.chosen, bench.look.changed):
+            follow(self, signal, self._fill)
 
     def _fill(self) -> None:
-        result, kind = self.workspace.result, self.kind.value
-        if result is None or not self.view.isVisible():
+        result, table = self.bench.workspace.result, _TABLES[self.kind.value]
+        is_hidden = table is listings.measurements and not self.bench.look.avr
+        if result is None or is_hidden or not self.view.isVisible():
             self._listed = ()
-            self.view.fill({})
-        elif self._listed != (result, kind):
-            self._listed = result, kind
-            self.workspace.computing.submit(
-                id(self), lambda _: _TABLES[kind](result), self.view.fill
-            )
+            self.bench.workspace.runner.cancel(id(self))
+            self.view.fill(Listing({}))
+        elif self._listed != (result, table):
+            self._listed = result, table
+            self.bench.workspace.runner.submit(id(self), lambda _: table(result), self.view.fill)
 
     def _go_to(self, index: QModelIndex) -> None:
-        sections, case = self.view.columns.columns.get("section"), self.workspace.case
-        if sections is not None and index.isValid() and case and case.result:
-            section = int(sections[index.row()]) - 1
-            if section < len(case.result.graph):
-                self.workspace.editor.go_to(section)
+        model = self.view.columns
+        if index.isValid() and (select := model.listing.select):
+            self.bench.tour.go_to(select(int(model.order[index.row()])))

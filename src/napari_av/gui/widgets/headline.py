@@ -1,0 +1,90 @@
+"""The numbers of the current photo, in a box whose height never changes."""
+
+from magicgui.widgets import Container
+from qtpy.QtCore import Qt
+
+from napari_av.base.classes import ARTERY, VEIN
+from napari_av.gui.bench import Bench
+from napari_av.gui.marks import width_text
+from napari_av.gui.widgets.parts import follow, paragraph, row, switch, tight
+from napari_av.result import Result
+from napari_av.workflows.session import Session
+
+_LINES = 3
+
+
+class Headline(Container):
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.avr, self.details = paragraph(), paragraph()
+        self.avr.native.setStyleSheet("font-size: 19px; font-weight: bold")
+        self.avr.native.setWordWrap(False)
+        self.hide_avr = switch(
+            "Hide",
+            "Grade without seeing the AVR, CRAE and CRVE, so that they cannot sway you.",
+            lambda hidden: bench.look.show_avr(not hidden),
+        )
+        top = row(self.avr, self.hide_avr)
+        top.native.layout().setStretch(0, 1)
+        super().__init__(widgets=[top, self.details], labels=False)
+        tight(self).native.layout().setSpacing(0)
+        self.details.native.setAlignment(Qt.AlignmentFlag.AlignTop)
+        workspace = bench.workspace
+        for signal in (workspace.updated, workspace.chosen, bench.look.changed):
+            follow(self, signal, self._show)
+        self._show()
+
+    def _show(self) -> None:
+        case, shown = self.bench.workspace.case, self.bench.look.avr
+        self.hide_avr.native.setChecked(not shown)
+        if case and case.result and case.session:
+            self.avr.value, lines = _describe(case.result, case.session, with_values=shown)
+        else:
+            self.avr.value, lines = "", ["Open a photo and press Label vessels."]
+        self.details.value = "\n".join(filter(None, lines))
+        notes = case.result.measurements["notes"] if case and case.result else ""
+        self.details.tooltip = f"{self.details.value}\n{notes or ''}".strip()
+        self.details.native.setFixedHeight(_LINES * self.details.native.fontMetrics().lineSpacing())
+
+
+def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[str, list[str]]:
+    row, verdict = result.measurements, session.verdict
+    if verdict and session.state == "ungradable":
+        return "Ungradable", [_sentence(verdict.reason)]
+    part = "" if row["avr"] is not None else "_temporal"
+    if (avr := row[f"avr{part}"]) is None:
+        return "No AVR", [_sentence(row["reason"]), _remarks(result)]
+    labels = [counted.label for counted in result.counted]
+    counts = f"{labels.count(ARTERY)} arteries, {labels.count(VEIN)} veins."
+    if not with_values:
+        return "AVR hidden", [counts, _remarks(result)]
+    equivalents = [_equivalent(result, name) for name in ("crae", "crve")]
+    title = f"{'Temporal AVR' if part else 'AVR'} {avr:.3f}"
+    if (error := row[f"avr{part}_se"]) is not None:
+        title += f" ± {error:.3f}"
+    if edits := len(result.corrections):
+        counts += f" {edits} {'edit' if edits == 1 else 'edits'}"
+        automatic = session.automatic.get(f"avr{part}")
+        counts += "." if automatic is None else f"; {automatic:.3f} without."
+    return title, [_sentence(", ".join(filter(None, equivalents))), f"{counts} {_remarks(result)}"]
+
+
+def _equivalent(result: Result, name: str) -> str:
+    """That of all zone B, or where too much of it is out of view, of its temporal half."""
+    for part, title in (("", name.upper()), ("_temporal", f"temporal {name.upper()}")):
+        value, error = (result.measurements[f"{name}{part}{tail}"] for tail in ("_px", "_se_px"))
+        if value is not None and error is not None:
+            return f"{title} {width_text(result, value, unit=False)} ± {width_text(result, error)}"
+        if value is not None:
+            return f"{title} {width_text(result, value)}"
+    return ""
+
+
+def _remarks(result: Result) -> str:
+    causes = result.quality.causes if result.quality else ()
+    poor = f"Poor quality: {', '.join(causes)}." if causes else ""
+    return " ".join([poor, *map(_sentence, result.provenance.notes)]).strip()
+
+
+def _sentence(text: str | None) -> str:
+    return f"{text[0].upper()}{text[1:].rstrip('.')}." if text else ""
