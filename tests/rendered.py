@@ -8,9 +8,11 @@ import io
 from dataclasses import dataclass
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 from PIL import Image
 from scipy import ndimage
+from skimage.morphology import skeletonize
 
 from napari_av.imaging.field import FieldOfView
 
@@ -104,3 +106,28 @@ CASES = {
     "flat bars": (Camera(), {"flat": True}),
     "flat bars, reflex, blur, JPEG": (Camera(1.8, 2, jpeg=88), {"flat": True, "reflex": 0.4}),
 }
+
+
+WIDENING_GAIN = 9.5  # percent: what `widened` by 1.1 does to drawn bars, since it is smoothed
+
+
+def widened(photo, vessels, factor):
+    """Magnify a real photo across each vessel of a mask, fading out beside it."""
+    distance, nearest = ndimage.distance_transform_edt(~skeletonize(vessels), return_indices=True)
+    radius = np.maximum(ndimage.distance_transform_edt(vessels)[tuple(nearest)], 2)
+    pull = (1 - 1 / factor) * np.clip((4 - distance / radius) / 2.2, 0, 1)
+    grid = np.indices(vessels.shape)
+    y, x = grid - ndimage.gaussian_filter((grid - nearest) * pull, 1.5, axes=(1, 2))
+    return cv2.remap(photo, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LANCZOS4)
+
+
+def moved(photo, zoom, degrees, shift=(23, -17)):
+    """A turned, scaled and shifted copy, and the matrix that takes (x, y, 1) there."""
+    scaled = cv2.resize(
+        photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    )
+    size = np.array(scaled.shape[1::-1])
+    turn = cv2.getRotationMatrix2D((size / 2).tolist(), degrees, 1)
+    turn[:, 2] += np.add(shift, 30)
+    scaling = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
+    return cv2.warpAffine(scaled, turn, (size + 60).tolist(), flags=cv2.INTER_CUBIC), turn @ scaling
