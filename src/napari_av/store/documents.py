@@ -46,10 +46,10 @@ class Place(Stored):
         return Path(self.absolute)
 
 
-def file_status(path: Path) -> FileStatus | None:
+def file_status(path: Path | str) -> FileStatus | None:
     """What changes whenever a file is written or another takes its place; None without a file."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except OSError:
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

@@ -9,7 +9,7 @@ from napari_av.store import layout
 from napari_av.store.documents import file_status
 from napari_av.store.folder import ResultFolder
 from napari_av.store.listing import find_results
-from napari_av.store.locks import result_lock
+from napari_av.store.locks import named_lock
 from napari_av.store.records import Record
 from napari_av.store.review import Review, ReviewState
 
@@ -62,7 +62,7 @@ class Entry:
 
     @property
     def is_set_aside(self) -> bool:
-        return layout.is_set_aside(self.folder.path.name)
+        return layout.is_set_aside(self.name.rpartition("/")[2])
 
     @property
     def is_newer(self) -> bool:
@@ -78,23 +78,22 @@ class Entry:
 class Entries:
     def __init__(self, study: Path) -> None:
         self._study = study
-        self._read: dict[Path, tuple[object, Entry]] = {}
+        self._read: dict[str, tuple[object, Entry]] = {}
         self._lock = threading.Lock()
 
     def all(self) -> list[Entry]:
         """With those that are set aside. An unchanged entry is the same object as last time."""
         with self._lock:
             found = find_results(self._study)
-            self._read = {path: self._current(path, is_graded) for path, is_graded in found}
+            self._read = {name: self._current(name, is_graded) for name, is_graded in found}
             return [entry for _, entry in self._read.values()]
 
-    def _current(self, path: Path, is_graded: bool) -> tuple[object, Entry]:
-        files = [path / layout.RECORD]
+    def _current(self, name: str, is_graded: bool) -> tuple[object, Entry]:
+        # Plain strings, since making 10,000 paths takes longer than asking for their status.
+        statuses = [file_status(f"{self._study}/{name}/{layout.RECORD}")]
         if is_graded:
-            files += (path / layout.GRADING).rglob("*.json")
-        statuses = [file_status(file) for file in files]
-        if path in self._read and self._read[path][0] == statuses:
-            return self._read[path]
-        folder = ResultFolder(path, result_lock(path, self._study))
-        name = path.relative_to(self._study).as_posix()
+            statuses += map(file_status, (self._study / name / layout.GRADING).rglob("*.json"))
+        if name in self._read and self._read[name][0] == statuses:
+            return self._read[name]
+        folder = ResultFolder(self._study / name, named_lock(self._study, name))
         return statuses, Entry.read(name, folder, is_graded=is_graded)

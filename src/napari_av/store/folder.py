@@ -1,6 +1,7 @@
 """One result's folder: its record, its review, and saving both so that a kill loses nothing."""
 
 import hashlib
+import json
 import shutil
 import uuid
 from contextlib import AbstractContextManager
@@ -50,7 +51,8 @@ class Encoded:
         if thumbnail:
             files[layout.THUMBNAIL] = thumbnail
         vessels = {name: _plain(column) for name, column in result.vessel_columns.items()}
-        description = describe(result) | {_VESSELS: vessels}
+        # As text, which halves the time to read the many records whose vessels are not wanted.
+        description = describe(result) | {_VESSELS: json.dumps(vessels)}
         return cls(description, encode_arrays(arrays_of(result)), files, signature_of(result))
 
 
@@ -104,7 +106,7 @@ class ResultFolder:
         """Its rows of `vessels.csv`. They are no part of a `Record`, of which 10,000 are kept."""
         path = self.path / layout.RECORD
         with reading(path, _WHAT):
-            columns = read_json(path, _WHAT).get(_VESSELS, {})
+            columns = json.loads(read_json(path, _WHAT).get(_VESSELS, "{}"))
             rows = zip(*columns.values(), strict=True)
             return [dict(zip(columns, row, strict=True)) for row in rows]
 

@@ -23,6 +23,7 @@ COLUMNS = "columns.csv"
 CHANGES = "changes.csv"
 REPORT = "report.html"
 PUBLISHED = (TABLE, VESSELS, GRADINGS, COLUMNS, REPORT)
+VESSEL_INDEX = ".vessels.json"
 LOCKS = ".locks"
 
 # In both

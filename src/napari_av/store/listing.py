@@ -24,7 +24,8 @@ class Survey:
 
     def add(self, folder: Path, skip: Path | None = None) -> None:
         """Look under `folder`, leaving out results and all that is under `skip`."""
-        for parent, subfolders, files in _walk(folder, self._note_unlisted):
+        for place, subfolders, files in _walk(folder, self._note_unlisted):
+            parent = Path(place)
             if skip and parent != folder and parent.resolve() == skip:
                 subfolders.clear()
                 continue
@@ -52,33 +53,32 @@ def find_photos(folder: Path) -> list[Path]:
     return survey.photos
 
 
-def find_results(study: Path) -> Iterator[tuple[Path, bool]]:
-    """Each folder that holds a result, or what is left of one, and whether it has gradings."""
+def find_results(study: Path) -> Iterator[tuple[str, bool]]:
+    """The name of each result, or of what is left of one, and whether it has gradings."""
     for parent, subfolders, files in _walk(study, None):
         is_graded = layout.GRADING in subfolders
         subfolders[:] = [n for n in subfolders if n != layout.GRADING and not is_hidden(n)]
-        if parent == study:
-            continue
-        if layout.STATE in files or layout.FAILURES in files:
+        name = parent.removeprefix(str(study)).lstrip(os.sep).replace(os.sep, "/")
+        if name and (layout.STATE in files or layout.FAILURES in files):
             subfolders.clear()  # another study
-        elif is_graded or _holds_result(files):
-            yield parent, is_graded
+        elif name and (is_graded or _holds_result(files)):
+            yield name, is_graded
 
 
 def _walk(
     folder: Path, refused: Callable[[OSError], None] | None
-) -> Iterator[tuple[Path, list[str], list[str]]]:
+) -> Iterator[tuple[str, list[str], list[str]]]:
     """`os.walk` in name order, through each linked folder once."""
     seen = set()
     for parent, subfolders, files in os.walk(folder, onerror=refused, followlinks=True):
-        if subfolders or refused:  # a result's folder leads nowhere, and resolving takes time
+        if layout.RECORD not in files or set(subfolders) - {layout.GRADING}:  # resolving is slow
             real = os.path.realpath(parent)
             if real in seen:
                 subfolders.clear()
                 continue
             seen.add(real)
         subfolders.sort()
-        yield Path(parent), subfolders, sorted(files)
+        yield parent, subfolders, sorted(files)
 
 
 def _holds_result(files: list[str]) -> bool:

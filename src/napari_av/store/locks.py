@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -19,10 +20,15 @@ def result_lock(folder: Path, study: Path | None) -> Path:
     """A study's results share 256 lock files, which stay put when the results move."""
     if study is None:
         return folder / ".lock"
-    name = folder.relative_to(study).as_posix().casefold()
-    return study_lock(study, hashlib.sha256(name.encode(errors="replace")).hexdigest()[:2])
+    return named_lock(study, folder.relative_to(study).as_posix())
 
 
+def named_lock(study: Path, name: str) -> Path:
+    digest = hashlib.sha256(name.casefold().encode(errors="replace")).hexdigest()
+    return study_lock(study, digest[:2])
+
+
+@lru_cache(maxsize=1024)
 def study_lock(study: Path, purpose: str) -> Path:
     return study / layout.LOCKS / purpose
 

@@ -1,7 +1,7 @@
 """How a study's photos are to be measured, and how one result departs from that."""
 
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -84,10 +84,9 @@ class Protocol(Stored):
         return found
 
 
+@lru_cache(maxsize=64)
 def differing(first: Settings, second: Settings) -> dict[str, tuple[Any, Any]]:
     """Both values of each dotted key that differs. A model counts by its digest, not here."""
-    if first == second:
-        return {}
     return {
         f"{stage}.{key}": (value, getattr(getattr(second, stage), key))
         for stage, values in first.differences(second).items()

@@ -48,7 +48,7 @@ def disc_scales(entries: list[Entry], state: StudyState) -> dict[Camera, float]:
             if isinstance(diameter, float):
                 diameters[_camera(entry.record, details.get(entry.name))].append(diameter)
     microns = state.protocol.disc_microns
-    return {camera: float(f"{microns / fmean(found):.5g}") for camera, found in diameters.items()}
+    return {camera: float(f"{microns / fmean(found):.4g}") for camera, found in diameters.items()}
 
 
 def _camera(record: Record, details: Details | None) -> Camera:

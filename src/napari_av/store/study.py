@@ -1,7 +1,7 @@
 """A study's folder: its results, its protocol and graders, and the files published from them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -161,16 +161,16 @@ class Study:
 
     def write_file(self, name: str, content: bytes) -> list[str]:
         with self.publishing():
-            return self.write_published({name: content})
+            return self.write_published([(name, content)])
 
     def publishing(self) -> AbstractContextManager[None]:
         """Held from reading the results to writing the tables, so that the newest is last."""
         return holding(study_lock(self.folder, "tables"))
 
-    def write_published(self, contents: Mapping[str, bytes]) -> list[str]:
+    def write_published(self, contents: Iterable[tuple[str, bytes]]) -> list[str]:
         """Write all that can be written, while `publishing`. Returns what to tell the user."""
         files, remarks, refusals = OwnFiles(self.folder), [], []
-        for name, content in contents.items():
+        for name, content in contents:
             try:
                 with self._replacing(name):
                     kept = files.write({name: content})

@@ -1,13 +1,11 @@
-"""A study's tables, as rows and as CSV."""
+"""A study's tables as rows."""
 
 from collections.abc import Iterable, Sequence
 
 from napari_av.base.errors import InputError
 from napari_av.measure.columns import Column
 from napari_av.measure.scale import plain
-from napari_av.store import layout
 from napari_av.store.columns import MANIFEST_COLUMNS, definitions, names_in
-from napari_av.store.csv_files import encode_csv, encode_lines
 from napari_av.store.documents import VERSION
 from napari_av.store.entries import Entry
 from napari_av.store.records import GRADED, Row
@@ -20,6 +18,9 @@ _LEADING = (
     *("status", "reason", "eye", "disc_x", "disc_y", "disc_diameter_px", "fovea_x", "fovea_y"),
     *("crae_px", "crve_px", "avr", "reviewed", "file", "review", "flags"),
 )
+_MICRONS = {
+    name: name.removesuffix("_um") + "_px" for name in names_in("vessels") if name.endswith("_um")
+}
 Listed = Sequence[tuple[Entry | None, Row]]
 
 
@@ -33,9 +34,13 @@ def measurement_columns(listed: Listed, state: StudyState) -> list[str]:
     return list(columns)
 
 
+def lists_vessels(row: Row) -> bool:
+    return row["status"] != "failed" and row.get("review") != "ungradable"
+
+
 def vessel_rows(entry: Entry | None, row: Row) -> list[Row]:
     """The vessels behind a row's values, at the row's scale. Format 1 kept none."""
-    if entry is None or row["status"] == "failed" or row.get("review") == "ungradable":
+    if entry is None or not lists_vessels(row):
         return []
     try:
         vessels = entry.folder.vessels()
@@ -43,8 +48,8 @@ def vessel_rows(entry: Entry | None, row: Row) -> list[Row]:
         return []  # it has just been moved, and the run that moved it publishes anew
     scale = row.get("microns_per_pixel")
     for vessel in vessels:
-        for column in [column for column in vessel if column.endswith("_um")]:
-            pixels = vessel[column.removesuffix("_um") + "_px"]
+        for column, in_pixels in _MICRONS.items():
+            pixels = vessel.get(in_pixels)
             vessel[column] = None
             if isinstance(pixels, float) and isinstance(scale, float):
                 vessel[column] = plain(pixels * scale)
@@ -83,44 +88,3 @@ def column_rows(listed: Listed, state: StudyState, others: Iterable[Column] = ()
         dict(zip(names_in("columns"), (VERSION, c.table, c.name, c.unit, c.meaning), strict=True))
         for c in (*columns, *others)
     ]
-
-
-class TableWriter:
-    """It keeps each photo's lines, so that one edit among 10,000 results costs little."""
-
-    def __init__(self, other_columns: Iterable[Column] = ()) -> None:
-        self._other_columns = tuple(other_columns)
-        self._columns: list[str] = []
-        self._lines: dict[str, tuple[Row, bytes, bytes]] = {}
-
-    def encode(self, listed: Listed, state: StudyState) -> dict[str, bytes]:
-        columns, vessel_columns = measurement_columns(listed, state), names_in("vessels")
-        known = self._lines if columns == self._columns else {}
-        lines = {}
-        for entry, row in listed:
-            name = str(row["name"])
-            if name in known and known[name][0] is row:
-                lines[name] = known[name]
-            else:
-                vessels = _lines(vessel_columns, vessel_rows(entry, row))
-                lines[name] = row, _lines(columns, [row]), vessels
-        self._columns, self._lines = columns, lines
-        defined = column_rows(listed, state, self._other_columns)
-        return {
-            layout.TABLE: _table(columns, [line for _, line, _ in lines.values()]),
-            layout.VESSELS: _table(vessel_columns, [line for _, _, line in lines.values()]),
-            layout.GRADINGS: _whole(names_in("gradings"), grading_rows(listed, state)),
-            layout.COLUMNS: _whole(names_in("columns"), defined),
-        }
-
-
-def _lines(columns: list[str], rows: list[Row]) -> bytes:
-    return encode_lines(map(row.get, columns) for row in rows)
-
-
-def _table(columns: list[str], lines: list[bytes]) -> bytes:
-    return b"".join([encode_csv(columns, ()), *lines])
-
-
-def _whole(columns: list[str], rows: list[Row]) -> bytes:
-    return _table(columns, [_lines(columns, rows)])

@@ -38,10 +38,8 @@ def _publish(study: Study) -> None:
     def write() -> None:
         if not layout.is_study(study.folder):
             return  # it was moved or deleted meanwhile
-        remarks = publish(study, report=False)
-        if study not in _due:  # the report takes longer, so it waits for a pause
-            remarks += publish(study)
-        if remarks:
+        # The report is left to the next publication, if one is due already.
+        if remarks := publish(study, lambda: study not in _due):
             raise InputError(" ".join(remarks))
 
     _guarded(write, on_error)

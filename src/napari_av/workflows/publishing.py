@@ -1,6 +1,7 @@
 """Writing a study's tables and report from what its folder holds."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
 from napari_av.settings import Settings
@@ -8,20 +9,24 @@ from napari_av.store import layout
 from napari_av.store.protocol import Edition, Protocol
 from napari_av.store.state import StudyState
 from napari_av.store.study import Study
-from napari_av.store.tables import Listed, TableWriter, grading_rows
+from napari_av.store.table_writer import TableWriter
+from napari_av.store.tables import Listed, grading_rows
 from napari_av.workflows.report import render_report
 
 _writers: WeakKeyDictionary[Study, TableWriter] = WeakKeyDictionary()
 
 
-def publish(study: Study, *, report: bool = True) -> list[str]:
-    """Returns what to tell the user."""
-    with study.publishing():
+def publish(study: Study, wants_report: Callable[[], bool] = lambda: True) -> list[str]:
+    """Returns what to tell the user. `wants_report` is asked once the tables are written."""
+
+    def contents() -> Iterator[tuple[str, bytes]]:
         listed, state = study.entries_with_rows(), study.state
-        contents = _writers.setdefault(study, TableWriter()).encode(listed, state)
-        if report:
-            contents[layout.REPORT] = _report(listed, state).encode(errors="replace")
-        return study.write_published(contents)
+        yield from _writers.setdefault(study, TableWriter(study.folder)).encode(listed, state)
+        if wants_report():
+            yield layout.REPORT, _report(listed, state).encode(errors="replace")
+
+    with study.publishing():
+        return study.write_published(contents())
 
 
 def _report(listed: Listed, state: StudyState) -> str:

@@ -77,14 +77,14 @@ def test_the_mean_disc_of_a_camera_and_size_gives_its_scale(photos, study, manif
     rows = load_study(study).measurements.set_index("name")
     assert set(rows.scale_source) == {"disc"}
     shared = 1800 / (1.05 * disc.diameter)
-    assert list(rows.microns_per_pixel[["eye", "copy"]]) == pytest.approx([shared] * 2, rel=1e-4)
-    assert rows.microns_per_pixel["1"] * rows.disc_diameter_px["1"] == pytest.approx(1800, rel=1e-4)
+    assert list(rows.microns_per_pixel[["eye", "copy"]]) == pytest.approx([shared] * 2, rel=3e-4)
+    assert rows.microns_per_pixel["1"] * rows.disc_diameter_px["1"] == pytest.approx(1800, rel=3e-4)
     assert rows.crae_temporal_um["1"] == pytest.approx(
         rows.crae_temporal_px["1"] * rows.microns_per_pixel["1"]
     )
     vessels = load_study(study).vessels.query("name == 'eye'").dropna(subset="zone_b_caliber_px")
     assert list(vessels.zone_b_caliber_um / vessels.zone_b_caliber_px) == pytest.approx(
-        [shared] * len(vessels), rel=1e-4
+        [shared] * len(vessels), rel=3e-4
     )
     assert rows.review["copy"] == "accepted"
     assert {row["scale_source"] for row in run_study([photos], study).rows} == {"disc"}
