@@ -9,6 +9,7 @@ import drawn
 from napari_av import Settings, load
 from napari_av.classify.model_files import load_model
 from napari_av.cli import main
+from napari_av.workflows.frames import load_study
 from studies import grade, table, write_photo
 
 
@@ -72,6 +73,23 @@ def test_a_figure_has_the_scale_of_its_study(run, tmp_path):
     run("classify", "eye.png", "--out", "s", "--disc-microns", 1800)
     assert run("figure", "s/eye", "--out", "figure.svg")[0] == 0
     assert " mm" in (tmp_path / "figure.svg").read_text("utf-8")
+
+
+def test_two_visits_are_compared(run, tmp_path):
+    for number in (0, 2):
+        write_photo(tmp_path / "photos" / f"{number}.png", number)
+    (tmp_path / "visits.csv").write_text("file,participant,visit\n0.png,007,1\n2.png,007,2\n")
+    assert "not a study" in run("compare", "s")[1]
+    run("classify", "photos", "--out", "s", "--manifest", "visits.csv")
+    assert "1 of 1 pairs" in run("compare", "s")[1]
+    frames = load_study(tmp_path / "s")
+    assert list(frames.changes.participant) == ["007"]
+    assert abs(frames.changes.avr_change_percent[0]) < 5  # it is one photo at two sizes
+    assert set(frames.columns.query("table == 'changes'").column) == set(frames.changes.columns)
+
+    (tmp_path / "photos" / "0.png").rename(tmp_path / "photos" / "first.png")
+    assert "changes.csv had the old names" in run("classify", "photos", "--out", "s")[1]
+    assert not (tmp_path / "s" / "changes.csv").exists()
 
 
 def test_version(run):

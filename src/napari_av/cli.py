@@ -132,6 +132,19 @@ def measure(
 
 
 @app.command()
+def compare(study: Annotated[Path, Argument(metavar="STUDY")]) -> None:
+    """Measure how the same vessels changed between the visits of each eye."""
+    from napari_av.store.study import Study
+    from napari_av.workflows.comparing import compare_study
+
+    with progress_bar() as progress:
+        compared = compare_study(Study.existing(study), progress)
+    for remark in compared.remarks:
+        tell(remark)
+    print(compared.summary)
+
+
+@app.command()
 def figure(
     result: Annotated[Path, Argument(metavar="RESULT")],
     out: Annotated[Path, Option(metavar="FILE", help="A .png or .svg file.")],

@@ -34,6 +34,12 @@ class Study:
         return _shared(folder.resolve())
 
     @staticmethod
+    def existing(folder: Path) -> "Study":
+        if not layout.is_study(folder):
+            raise InputError(f"{folder} is not a study's folder, which classify --out makes.")
+        return Study.shared(folder)
+
+    @staticmethod
     def around(result: Path) -> "Study | None":
         """The study that a result's folder is part of."""
         folder = layout.study_around(result)

@@ -26,7 +26,7 @@ from napari_av.store.tables import (
 class TableWriter:
     """For a caller who holds the study's lock for publishing."""
 
-    def __init__(self, study: Path, other_columns: Iterable[Column] = ()) -> None:
+    def __init__(self, study: Path, other_columns: Iterable[Column]) -> None:
         self._other_columns = tuple(other_columns)
         self._vessels = _VesselTable(study)
         self._columns: list[str] = []

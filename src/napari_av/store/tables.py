@@ -79,7 +79,7 @@ def grading_rows(listed: Listed, state: StudyState) -> list[Row]:
     return rows
 
 
-def column_rows(listed: Listed, state: StudyState, others: Iterable[Column] = ()) -> list[Row]:
+def column_rows(listed: Listed, state: StudyState, others: Iterable[Column]) -> list[Row]:
     extra = state.roster.extra_columns if state.roster else ()
     columns = definitions("measurements", measurement_columns(listed, state), extra)
     for table in ("vessels", "sections", "gradings", "columns"):

@@ -187,6 +187,11 @@ class _Run:
         self._progress(f"{self._finished} of {len(self.due)}", self._finished / len(self.due))
 
     def end(self) -> None:
+        is_changed = any(job.name not in self._failures for job in self.due)
+        if is_changed and (self.study.folder / layout.CHANGES).exists():
+            self._remarks.append(
+                f"{layout.CHANGES} is older than these results: run compare again."
+            )
         self._note_state()
         self._remarks += publish(self.study)
 

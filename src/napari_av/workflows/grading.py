@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from napari_av.base.errors import InputError
-from napari_av.store import layout
 from napari_av.store.entries import Entry
 from napari_av.store.records import Row, Value
 from napari_av.store.review import DECIDED, ReviewState
@@ -49,7 +48,7 @@ class Grading:
     def __init__(
         self, folder: Path, grader: str = "", role: Role | None = None, sample: int | None = None
     ) -> None:
-        self.study, self.grader, self.is_second = Study.shared(folder), grader.strip(), False
+        self.study, self.grader, self.is_second = Study.existing(folder), grader.strip(), False
         if (role or sample) and not self.grader:
             raise InputError("A role or a sample belongs to a grader: give a name too.")
         listed = [
@@ -59,21 +58,15 @@ class Grading:
         ]
         if not listed:
             raise InputError(f"{folder} holds no results to review.")
-        if self.grader or not layout.is_study(folder):
-            self._enroll(role, sample)
-        enrolled = self.study.state.grader(self.grader)
-        if enrolled and enrolled.sample:
-            listed = self._sampled(listed, enrolled.sample)
+        if self.grader:
+            enrolled = self.study.enroll(self.grader, role, sample)
+            self.grader, self.is_second = enrolled.name, enrolled.role == "second"
+            if enrolled.sample:
+                listed = self._sampled(listed, enrolled.sample)
         items = (self._item(entry, row) for entry, row in listed)
         self.items = sorted(items, key=lambda item: (item.state in DECIDED, -item.priority))
         self._places = {item.name: place for place, item in enumerate(self.items)}
         self._prepared: tuple[str, Future[Session]] | None = None
-
-    def _enroll(self, role: Role | None, sample: int | None) -> None:
-        if not layout.is_study(self.study.folder):
-            raise InputError(f"{self.study.folder} is not a study's folder.")
-        grader = self.study.enroll(self.grader, role, sample)
-        self.grader, self.is_second = grader.name, grader.role == "second"
 
     def _sampled(self, listed: list[tuple[Entry, Row]], size: int) -> list[tuple[Entry, Row]]:
         """The lot falls by each picture's digest, so that all graders get the same sample."""

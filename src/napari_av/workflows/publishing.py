@@ -11,6 +11,7 @@ from napari_av.store.state import StudyState
 from napari_av.store.study import Study
 from napari_av.store.table_writer import TableWriter
 from napari_av.store.tables import Listed, grading_rows
+from napari_av.workflows.compare_columns import COLUMNS as CHANGE_COLUMNS
 from napari_av.workflows.report import render_report
 
 _writers: WeakKeyDictionary[Study, TableWriter] = WeakKeyDictionary()
@@ -21,7 +22,8 @@ def publish(study: Study, wants_report: Callable[[], bool] = lambda: True) -> li
 
     def contents() -> Iterator[tuple[str, bytes]]:
         listed, state = study.entries_with_rows(), study.state
-        yield from _writers.setdefault(study, TableWriter(study.folder)).encode(listed, state)
+        writer = _writers.setdefault(study, TableWriter(study.folder, CHANGE_COLUMNS))
+        yield from writer.encode(listed, state)
         if wants_report():
             yield layout.REPORT, _report(listed, state).encode(errors="replace")
 

@@ -5,8 +5,8 @@ import pytest
 
 from napari_av import InputError, Settings, load
 from napari_av.anatomy.corrections import PlaceDisc
-from napari_av.store.frames import load_study
 from napari_av.workflows.batch import run_study
+from napari_av.workflows.frames import load_study
 from studies import grade, read_csv, table, window, write_photo
 
 MANIFEST = """file,participant,eye,visit,camera,microns_per_pixel,Site,status

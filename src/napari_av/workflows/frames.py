@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from napari_av.base.errors import InputError, reading
+from napari_av.base.errors import reading
 from napari_av.store import layout
 from napari_av.store.columns import names_in
 from napari_av.store.records import Row
 from napari_av.store.study import Study
 from napari_av.store.tables import column_rows, grading_rows, measurement_columns, vessel_rows
+from napari_av.workflows.compare_columns import COLUMNS as CHANGE_COLUMNS
 
 _TEXT_IN_CHANGES = ("participant", "first", "second", "first_visit", "second_visit")
 
@@ -28,16 +29,14 @@ class StudyFrames:
 
 def load_study(folder: str | Path) -> StudyFrames:
     """Read a study's tables from its results, so that they hold the graders' last edits."""
-    study = Study.shared(Path(folder))
-    if not layout.is_study(study.folder):
-        raise InputError(f"{folder} is not a study: it has no {layout.STATE}.")
+    study = Study.existing(Path(folder))
     listed, state = study.entries_with_rows(), study.state
     vessels = [vessel for entry, row in listed for vessel in vessel_rows(entry, row)]
     return StudyFrames(
         _frame([row for _, row in listed], measurement_columns(listed, state)),
         _frame(vessels, names_in("vessels")),
         _frame(grading_rows(listed, state), names_in("gradings")),
-        _frame(column_rows(listed, state), names_in("columns")),
+        _frame(column_rows(listed, state, CHANGE_COLUMNS), names_in("columns")),
         _changes(study.folder / layout.CHANGES),
     )
 
