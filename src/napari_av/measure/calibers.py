@@ -14,7 +14,7 @@ from napari_av.measure.equivalents import WHOLE_RING, Count, Equivalents, choose
 from napari_av.measure.errors import Estimate, estimate
 from napari_av.measure.readings import take_readings
 from napari_av.measure.scale import TrunkCalibers
-from napari_av.measure.zones import in_zone, is_temporal, share_in_view
+from napari_av.measure.zones import angles_from_axis, in_zone, share_in_view
 
 TEMPORAL_HALF = Count(full=3, least=2)
 USELESS_ERROR = 0.12  # of the value: as large as the differences between people
@@ -113,7 +113,7 @@ def measure_calibers(
     in_b = in_zone(points, disc, "b")
     zone_b = gauge(in_b, WHOLE_RING, in_view["b"], choices if disc else Choices())
     zone_c = gauge(in_zone(points, disc, "c"), WHOLE_RING, in_view["c"], left_out)
-    temporal = gauge(in_b & is_temporal(points, landmarks), TEMPORAL_HALF, 1, left_out)
+    temporal = gauge(in_b & (np.abs(angles_from_axis(points, landmarks)) < 90), TEMPORAL_HALF, 1, left_out)
     columns = zone_b.columns("") | {"zone_in_view": in_view["b"]}
     columns |= temporal.columns("_temporal")
     columns |= zone_c.columns("_zone_c") | {"zone_in_view_zone_c": in_view["c"]}

@@ -45,7 +45,7 @@ def measure(
     disc, fovea = landmarks.disc, landmarks.fovea
     calibers = measure_calibers(vasculature, landmarks, field, quality)
     courses = smooth_courses(vasculature)
-    shapes = shape_columns(vasculature, courses, disc, field)
+    shapes = shape_columns(vasculature, courses, landmarks, field)
     places = {
         "disc_x": disc.x if disc else np.nan,
         "disc_y": disc.y if disc else np.nan,

@@ -1,4 +1,6 @@
-"""The rings around the disc in which vessels are measured."""
+"""The rings around the disc, and the halves of the retina, in which vessels are measured."""
+
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +10,14 @@ from napari_av.imaging.landmarks import Disc, Landmarks
 
 ZONES = {"b": (2.0, 3.0), "c": (2.0, 5.0), "all": (1.0, np.inf)}
 """From and to, in disc radii from its center."""
+Region = Literal["zone_b", "zone_c", "all", "superior", "inferior"]
+HALVES = "superior", "inferior"
+
+_RING_SAMPLES = 360, 6  # around and across
+_FIELD_SAMPLES = 120  # across
 
 
-def in_zone(points: NDArray, disc: Disc | None, zone: str) -> NDArray[np.bool_]:
+def in_zone(points: NDArray[np.number], disc: Disc | None, zone: str) -> NDArray[np.bool_]:
     """Without a disc, all is in "all" and nothing in the rings."""
     if disc is None:
         return np.full(points.shape[:-1], zone == "all")
@@ -18,29 +25,50 @@ def in_zone(points: NDArray, disc: Disc | None, zone: str) -> NDArray[np.bool_]:
     return (radii >= ZONES[zone][0]) & (radii <= ZONES[zone][1])
 
 
-def visible_area(field: FieldOfView, disc: Disc | None, zone: str) -> float:
-    """Square pixels of the zone inside the field of view, by exact chords of each row."""
-    y = np.arange(field.top, field.bottom)
-    left, right = (side - 0.5 for side in field.spans(y))
-    if disc is None:
-        return float((right - left).sum()) if zone == "all" else 0.0
-    areas = []
-    for radii in ZONES[zone]:
-        half = np.sqrt(np.maximum((radii * disc.diameter / 2) ** 2 - (y - disc.y) ** 2, 0))
-        areas.append(
-            np.maximum(np.minimum(right, disc.x + half) - np.maximum(left, disc.x - half), 0).sum()
-        )
-    return float(areas[1] - areas[0])
+def in_region(points: NDArray[np.number], landmarks: Landmarks, region: Region) -> NDArray[np.bool_]:
+    if region not in HALVES:
+        return in_zone(points, landmarks.disc, region.removeprefix("zone_"))
+    angles = angles_from_axis(points, landmarks)
+    on_its_side = angles > 0 if region == "superior" else angles <= 0
+    return on_its_side & in_zone(points, landmarks.disc, "all")
+
+
+def angles_from_axis(points: NDArray[np.number], landmarks: Landmarks) -> NDArray[np.float64]:
+    """Degrees at the disc: 0 toward the fovea, and positive above. NaN without an axis."""
+    disc, axis = landmarks.disc, landmarks.axis
+    if disc is None or axis is None:
+        return np.full(points.shape[:-1], np.nan)
+    toward = np.array([np.cos(axis), np.sin(axis)])
+    up = np.array([toward[1], -toward[0]]) * np.copysign(1, toward[0])
+    offsets = points - np.array([disc.x, disc.y])
+    return np.degrees(np.arctan2(offsets @ up, offsets @ toward))
+
+
+def ring_samples(disc: Disc, inner: float, outer: float) -> NDArray[np.float64]:
+    """(x, y) points that each stand for the same area of a ring."""
+    around, across = _RING_SAMPLES
+    squares = np.interp((np.arange(across) + 0.5) / across, (0, 1), (inner**2, outer**2))
+    angles = 2 * np.pi * (np.arange(around) + 0.5) / around
+    directions = np.column_stack([np.cos(angles), np.sin(angles)])
+    offsets = np.sqrt(squares)[:, None, None] * directions * disc.diameter / 2
+    return offsets.reshape(-1, 2) + np.array([disc.x, disc.y])
 
 
 def share_in_view(field: FieldOfView, disc: Disc, zone: str) -> float:
-    inner, outer = ZONES[zone]
-    return visible_area(field, disc, zone) / (np.pi * (outer**2 - inner**2) * disc.diameter**2 / 4)
+    return float(field.contains(*ring_samples(disc, *ZONES[zone]).T).mean())
 
 
-def is_temporal(points: NDArray, landmarks: Landmarks) -> NDArray[np.bool_]:
-    """On the fovea's side of the disc. Nothing is, where that side is unknown."""
-    disc, axis = landmarks.disc, landmarks.axis
-    if disc is None or axis is None:
-        return np.zeros(len(points), bool)
-    return (points - (disc.x, disc.y)) @ (np.cos(axis), np.sin(axis)) > 0
+def visible_area(field: FieldOfView, landmarks: Landmarks, region: Region) -> float:
+    """Square pixels of the region inside the field of view."""
+    disc, zone = landmarks.disc, region.removeprefix("zone_")
+    if zone != region:
+        if disc is None:
+            return 0.0
+        inner, outer = ZONES[zone]
+        ring = np.pi * (outer**2 - inner**2) * disc.diameter**2 / 4
+        return ring * share_in_view(field, disc, zone)
+    corner = np.array([field.left, field.top]) - 0.5
+    cell = np.array([field.right - field.left, field.bottom - field.top]) / _FIELD_SAMPLES
+    points = corner + cell * (np.indices((_FIELD_SAMPLES,) * 2).reshape(2, -1).T + 0.5)
+    seen = field.contains(*points.T) & in_region(points, landmarks, region)
+    return float(seen.sum() * cell.prod())
