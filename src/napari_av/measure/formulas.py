@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from math import hypot, nan, sqrt
 
+import numpy as np
+from numpy.typing import NDArray
+
 from napari_av.base.classes import ARTERY, VEIN
 
 BRANCHING_FACTORS = {ARTERY: 0.88, VEIN: 0.95}  # Knudtson et al. 2003
@@ -11,6 +14,16 @@ HUBBARD_NARROWEST = 25  # microns
 
 def knudtson(widths: Iterable[float], label: int) -> float:
     return _combine(widths, lambda narrow, wide: BRANCHING_FACTORS[label] * hypot(narrow, wide))
+
+
+def knudtson_of_rows(widths: NDArray[np.float64], label: int) -> NDArray[np.float64]:
+    """`knudtson` along the last axis, for hundreds of rings at once."""
+    while (count := widths.shape[-1]) > 1:
+        widths, half = np.sort(widths, axis=-1), count // 2
+        paired = np.hypot(widths[..., :half], widths[..., ::-1][..., :half])
+        odd_one = widths[..., half : count - half]
+        widths = np.concatenate([BRANCHING_FACTORS[label] * paired, odd_one], axis=-1)
+    return widths[..., 0]
 
 
 def parr_hubbard(microns: Iterable[float], label: int) -> float:

@@ -13,8 +13,9 @@ GRADABLE_LENGTH = 0.12  # disc radii of measured vessel in the zone
 _SMALLEST_TREE = 0.8  # disc radii of centerline; a smaller one is a speck
 _WORST_ERROR = 0.25  # of the caliber
 _NEAR_MEDIAN, _NEAR_MEDIAN_PIXELS = 0.2, 1.05
-_INDEPENDENT_LENGTH = 2.0  # calibers, over which the walls' errors are alike
-_LEAST_ERROR = 0.02  # pixels
+ALIKE_LENGTH = 0.015  # of the field, over which the walls' errors are alike
+LASTING_SHARE = 0.35  # of a cross-section's error, which no length of vessel averages out
+_LEAST_ERROR = 0.03  # of the caliber
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,12 @@ def take_readings(
     inside = _as_chosen(vasculature, inside, choices)
     used = inside & ~np.isnan(vasculature.calibers)
     own, widths = vessel[used], vasculature.calibers[used].astype(float)
-    calibers, errors = typical_calibers(widths, vasculature.errors[used], own, count)
+    calibers, variances = typical_calibers(widths, station_variances(vasculature)[used], own, count)
     measured = np.bincount(own, vasculature.steps[used], count)
-    errors /= np.sqrt(np.maximum(measured / (_INDEPENDENT_LENGTH * calibers), 1))
+    errors = calibers * np.sqrt(averaged_variances(variances, measured, vasculature.diameter))
 
-    tree_lengths = np.bincount(vasculature.roots, vasculature.lengths, count)[vasculature.roots]
     gradable = (measured >= GRADABLE_LENGTH * disc_radius) & (errors <= _WORST_ERROR * calibers)
-    gradable &= tree_lengths >= _SMALLEST_TREE * disc_radius
+    gradable &= ~is_speck(vasculature, disc_radius)
     insisted = [v for v, use in choices.uses.items() if use in ("in", "trunk")]
     for index in (*insisted, *choices.stretches):
         gradable[index] = measured[index] > 0
@@ -63,17 +63,39 @@ def take_readings(
     )
 
 
+def is_speck(vasculature: Vasculature, disc_radius: float) -> NDArray[np.bool_]:
+    tree_lengths = np.bincount(vasculature.roots, vasculature.lengths, len(vasculature))
+    return tree_lengths[vasculature.roots] < _SMALLEST_TREE * disc_radius
+
+
+def station_variances(vasculature: Vasculature) -> NDArray[np.float64]:
+    """Of each cross-section's log caliber. A few claim too little, so there is a floor."""
+    relative = np.nan_to_num(vasculature.errors / vasculature.calibers).astype(float)
+    return relative**2 + _LEAST_ERROR**2
+
+
+def averaged_variances(
+    variances: NDArray[np.float64], lengths: NDArray[np.floating], diameter: float
+) -> NDArray[np.float64]:
+    """What is left of a cross-section's variance in the mean over these lengths of vessel."""
+    independent = np.maximum(lengths / (ALIKE_LENGTH * diameter), 1)
+    return variances * (LASTING_SHARE**2 + (1 - LASTING_SHARE**2) / independent)
+
+
 def typical_calibers(
-    widths: NDArray[np.floating], errors: NDArray[np.floating], groups: NDArray[np.intp], count: int
+    widths: NDArray[np.floating],
+    variances: NDArray[np.float64],
+    groups: NDArray[np.intp],
+    count: int,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Per group, the weighted mean of the widths near their median, and their typical error."""
+    """Per group, the weighted mean of the widths near their median, and their typical variance."""
     median = group_median(widths, groups, count)[groups]
     near = np.abs(widths - median) <= np.maximum(_NEAR_MEDIAN * median, _NEAR_MEDIAN_PIXELS)
     # Two unlike cross-sections may both be far from their median.
-    weights = np.where(near, 1, 1e-6) / np.fmax(errors, _LEAST_ERROR) ** 2
+    weights = np.where(near, 1, 1e-6) / variances
     weights[np.isnan(widths)] = np.nan
     mean_weight = group_mean(weights, groups, count)
-    return group_mean(weights * widths, groups, count) / mean_weight, mean_weight**-0.5
+    return group_mean(weights * widths, groups, count) / mean_weight, 1 / mean_weight
 
 
 def standing_trunks(

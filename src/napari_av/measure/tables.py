@@ -13,7 +13,7 @@ from napari_av.classify.decision import Decision
 from napari_av.classify.evidence import Evidence, vote
 from napari_av.imaging.landmarks import Disc
 from napari_av.measure.equivalents import Counted
-from napari_av.measure.readings import Readings, typical_calibers
+from napari_av.measure.readings import Readings, station_variances, typical_calibers
 from napari_av.measure.tortuosity import MEASURES, tortuosity
 from napari_av.measure.zones import in_zone
 from napari_av.vessels.centerlines import Centerlines
@@ -121,9 +121,9 @@ def _why_not_counted(
 
 def section_calibers(vasculature: Vasculature) -> NDArray[np.float64]:
     own = vasculature.section != GAP
-    widths, errors = vasculature.calibers[own], vasculature.errors[own]
+    widths, variances = vasculature.calibers[own], station_variances(vasculature)[own]
     count = len(vasculature.section_vessel)
-    return typical_calibers(widths, errors, vasculature.section[own], count)[0]
+    return typical_calibers(widths, variances, vasculature.section[own], count)[0]
 
 
 def section_columns(
