@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from napari_av.anatomy.vasculature import Vasculature
 from numpy.typing import NDArray
 
+from napari_av.anatomy.vasculature import Vasculature
 from napari_av.base.classes import ARTERY, UNCERTAIN, VEIN
 from napari_av.result import Result
 

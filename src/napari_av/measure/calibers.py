@@ -1,4 +1,4 @@
-"""The equivalents of each zone as columns, less those that are too uncertain to be of use."""
+"""All of a photo's equivalents as columns, less those that are too uncertain to be of use."""
 
 from dataclasses import dataclass
 
@@ -9,68 +9,103 @@ from napari_av.anatomy.vasculature import Choices, Vasculature
 from napari_av.base.classes import ARTERY, CLASS_NAMES, VEIN
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.landmarks import Landmarks
-from napari_av.imaging.quality import Quality
-from napari_av.measure.equivalents import WHOLE_RING, Count, Equivalents, choose_vessels
-from napari_av.measure.errors import Estimate, estimate
+from napari_av.measure.equivalents import WHOLE_RING, Equivalents, choose_vessels
+from napari_av.measure.estimate import AVR, CRAE, CRVE, Estimate
 from napari_av.measure.readings import take_readings
+from napari_av.measure.ring_estimate import TEMPORAL_RINGS, WHOLE_RINGS, ring_estimate
+from napari_av.measure.rings import cross_rings
 from napari_av.measure.scale import TrunkCalibers
-from napari_av.measure.zones import angles_from_axis, in_zone, share_in_view
+from napari_av.measure.zone_estimate import estimate
+from napari_av.measure.zones import in_zone, share_in_view
 
-TEMPORAL_HALF = Count(full=3, least=2)
-USELESS_ERROR = 0.12  # of the value: as large as the differences between people
+USELESS_ERROR = 0.08  # of the value: nearly as large as the differences between people
+LEAST_IN_VIEW = 0.75  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
+MOST_BLUR = 0.0036  # of the field; beyond this the walls read far too wide
+_NEARBY = 0.6  # disc radii
+_COLUMNS = {CRAE: ("crae", "_px"), CRVE: ("crve", "_px"), AVR: ("avr", "")}
 
 
 @dataclass(frozen=True, eq=False)
-class ZoneCalibers:
-    equivalents: Equivalents
-    estimate: Estimate
-    given: NDArray[np.bool_]  # which of CRAE, CRVE and AVR
+class Values:
+    """Arrays of CRAE, CRVE and AVR."""
+
+    estimated: NDArray[np.float64]
+    relative_errors: NDArray[np.float64]
+    allowed: NDArray[np.bool_]  # by the photo, whatever their errors
+
+    @property
+    def given(self) -> NDArray[np.bool_]:
+        return self.allowed & ~np.isnan(self.estimated) & (self.relative_errors < USELESS_ERROR)
 
     @property
     def is_short(self) -> bool:
-        return bool(np.isnan(self.estimate.values).any())
+        """Of vessels."""
+        return bool(np.isnan(self.estimated).any())
+
+    @property
+    def is_imprecise(self) -> bool:
+        return bool((self.allowed & (self.relative_errors >= USELESS_ERROR)).any())
+
+    def columns(self, tag: str, which: tuple[int, ...] = (AVR, CRAE, CRVE)) -> dict[str, float]:
+        values, columns = np.where(self.given, self.estimated, np.nan), {}
+        for index in which:
+            name, unit = _COLUMNS[index]
+            columns[f"{name}{tag}{unit}"] = values[index]
+            columns[f"{name}{tag}_se{unit}"] = values[index] * self.relative_errors[index]
+        return columns
+
+
+@dataclass(frozen=True, eq=False)
+class Zone:
+    """The reading centers' protocol in one ring."""
+
+    equivalents: Equivalents
+    values: Values
+    in_view: float
 
     def columns(self, tag: str) -> dict[str, float]:
-        values = np.where(self.given, self.estimate.values, np.nan)
-        errors = values * self.estimate.relative_errors
-        columns: dict[str, float] = {}
-        for index, (name, unit) in enumerate((("crae", "_px"), ("crve", "_px"), ("avr", ""))):
-            columns[f"{name}{tag}{unit}"] = values[index]
-            columns[f"{name}{tag}_se{unit}"] = errors[index]
+        columns = self.values.columns(tag)
         for label, plural in ((ARTERY, "arteries"), (VEIN, "veins")):
             columns[f"{plural}_found{tag}"] = len(self.equivalents.found[label])
             columns[f"{plural}_used{tag}"] = len(self.equivalents.vessels(label))
         columns[f"avr_vessels{tag}"] = len(self.equivalents.avr_vessels(ARTERY))
-        return columns
+        return columns | {f"zone_in_view{tag}": self.in_view}
 
     @property
-    def in_equivalents(self) -> NDArray[np.intp]:
-        arteries, veins = (self.equivalents.vessels(label) for label in (ARTERY, VEIN))
-        return np.append(
-            arteries[: len(arteries) * self.given[0]], veins[: len(veins) * self.given[1]]
-        )
+    def in_equivalents(self) -> list[int]:
+        labels = np.array([ARTERY, VEIN])[self.values.given[:AVR]]
+        return [int(vessel) for label in labels for vessel in self.equivalents.vessels(label)]
 
     @property
-    def in_avr(self) -> NDArray[np.intp]:
-        vessels = np.concatenate([self.equivalents.avr_vessels(label) for label in (ARTERY, VEIN)])
-        return vessels[: len(vessels) * self.given[2]]
+    def in_avr(self) -> list[int]:
+        labels = (ARTERY, VEIN) if self.values.given[AVR] else ()
+        return [int(vessel) for label in labels for vessel in self.equivalents.avr_vessels(label)]
 
     @property
     def trunks(self) -> dict[str, list[float]]:
-        calibers = self.equivalents.readings.calibers
-        found = self.equivalents.found
+        calibers, found = self.equivalents.readings.calibers, self.equivalents.found
         return {CLASS_NAMES[label]: calibers[vessels].tolist() for label, vessels in found.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Calibers:
-    zone_b: ZoneCalibers
-    zone_c: ZoneCalibers
-    temporal: ZoneCalibers
-    columns: dict[str, float]
+    zone_b: Zone
+    zone_c: Zone
+    rings: Values
+    temporal: Values
+    is_too_blurred: bool
 
     @property
-    def members(self) -> dict[str, NDArray[np.intp]]:
+    def columns(self) -> dict[str, float]:
+        return {
+            **self.zone_b.columns(""),
+            **self.rings.columns("_rings", (AVR,)),
+            **self.temporal.columns("_temporal"),
+            **self.zone_c.columns("_zone_c"),
+        }
+
+    @property
+    def members(self) -> dict[str, list[int]]:
         """The vessels behind each value, by their column in vessels.csv."""
         return {
             "in_equivalent": self.zone_b.in_equivalents,
@@ -83,38 +118,54 @@ class Calibers:
         return {"": self.zone_b.trunks, "_zone_c": self.zone_c.trunks}
 
     @property
-    def withheld(self) -> bool:
-        zones = self.zone_b, self.zone_c, self.temporal
-        return any((~zone.given & ~np.isnan(zone.estimate.values)).any() for zone in zones)
+    def is_imprecise(self) -> bool:
+        zones = self.zone_b.values, self.zone_c.values, self.rings, self.temporal
+        return any(values.is_imprecise for values in zones)
 
     @property
     def best_error(self) -> float:
         """The relative error of the most precise AVR; infinite if there is none."""
-        zones = self.zone_b, self.temporal
-        return min((z.estimate.relative_errors[2] for z in zones if z.given[2]), default=np.inf)
+        kinds = self.zone_b.values, self.rings, self.temporal
+        return min((v.relative_errors[AVR] for v in kinds if v.given[AVR]), default=np.inf)
 
 
 def measure_calibers(
-    vasculature: Vasculature, landmarks: Landmarks, field: FieldOfView, quality: Quality | None
+    vasculature: Vasculature,
+    landmarks: Landmarks,
+    field: FieldOfView,
+    blur: float,
+    *,
+    measurable: bool,
 ) -> Calibers:
-    disc, points, choices = landmarks.disc, vasculature.points, vasculature.choices
-    measurable = quality is None or quality.measurable
+    disc, points = landmarks.disc, vasculature.points
+    radius, choices = (disc.diameter / 2, vasculature.choices) if disc else (1, Choices())
+    is_too_blurred = blur > MOST_BLUR * field.diameter
 
-    def gauge(inside: NDArray[np.bool_], count: Count, seen: float, own: Choices) -> ZoneCalibers:
-        readings = take_readings(vasculature, inside, disc.diameter / 2 if disc else 1, own)
-        equivalents = choose_vessels(readings, vasculature.labels, own.uses, count)
-        estimated = estimate(equivalents, vasculature, own, 1 - seen)
-        given = ~np.isnan(estimated.values) & (estimated.relative_errors < USELESS_ERROR)
-        return ZoneCalibers(equivalents, estimated, given & measurable)
+    def judged(estimated: Estimate, in_view: float) -> Values:
+        whole = in_view >= LEAST_IN_VIEW
+        allowed = np.array([whole, whole, True]) & (measurable and not is_too_blurred)
+        return Values(estimated.values, estimated.relative_errors(blur, 1 - in_view), allowed)
 
-    in_view = {z: min(share_in_view(field, disc, z), 1.0) if disc else np.nan for z in "bc"}
-    # A stretch is chosen for zone B, but a vessel that is left out is left out of all.
+    def by_protocol(zone: str, own: Choices) -> Zone:
+        inside, nearby = (in_zone(points, disc, zone, margin=margin) for margin in (0, _NEARBY))
+        readings = take_readings(vasculature, inside, radius, own, nearby)
+        equivalents = choose_vessels(readings, vasculature.labels, own.uses, WHOLE_RING)
+        in_view = share_in_view(field, disc, zone) if disc else np.nan
+        return Zone(equivalents, judged(estimate(equivalents, vasculature, own), in_view), in_view)
+
+    # Trunks and stretches are chosen for zone B, but a vessel that is left out is left out of all.
     left_out = Choices({vessel: use for vessel, use in choices.uses.items() if use == "out"})
-    in_b = in_zone(points, disc, "b")
-    zone_b = gauge(in_b, WHOLE_RING, in_view["b"], choices if disc else Choices())
-    zone_c = gauge(in_zone(points, disc, "c"), WHOLE_RING, in_view["c"], left_out)
-    temporal = gauge(in_b & (np.abs(angles_from_axis(points, landmarks)) < 90), TEMPORAL_HALF, 1, left_out)
-    columns = zone_b.columns("") | {"zone_in_view": in_view["b"]}
-    columns |= temporal.columns("_temporal")
-    columns |= zone_c.columns("_zone_c") | {"zone_in_view_zone_c": in_view["c"]}
-    return Calibers(zone_b, zone_c, temporal, columns)
+    zone_b, zone_c = by_protocol("b", choices), by_protocol("c", left_out)
+    rings = temporal = Estimate.empty()
+    if disc and len(vasculature):
+        crossings = cross_rings(vasculature, landmarks)
+        rings = ring_estimate(crossings, WHOLE_RINGS, radius, field.diameter)
+        temporal = ring_estimate(crossings, TEMPORAL_RINGS, radius, field.diameter)
+    temporal_in_view = share_in_view(field, disc, "c", toward=landmarks.axis) if disc else np.nan
+    return Calibers(
+        zone_b=zone_b,
+        zone_c=zone_c,
+        rings=judged(rings, zone_c.in_view),
+        temporal=judged(temporal, temporal_in_view),
+        is_too_blurred=is_too_blurred,
+    )

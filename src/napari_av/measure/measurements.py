@@ -1,6 +1,7 @@
 """The last stage: all of a photo's numbers, from its vasculature and landmarks."""
 
 from dataclasses import dataclass
+from math import dist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,9 @@ from napari_av.base.classes import ARTERY, CLASS_NAMES, VEIN
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.landmarks import Landmarks
 from napari_av.imaging.quality import Quality
-from napari_av.measure.calibers import Calibers, measure_calibers
+from napari_av.measure.calibers import LEAST_IN_VIEW, Calibers, measure_calibers
 from napari_av.measure.equivalents import WHOLE_RING, Counted, counted_vessels
+from napari_av.measure.estimate import AVR, CRAE
 from napari_av.measure.flags import FLAGS, NOTE_SEPARATOR, join_codes
 from napari_av.measure.scale import Row, TrunkCalibers, plain
 from napari_av.measure.shape import shape_columns, smooth_courses
@@ -20,7 +22,8 @@ from napari_av.measure.tortuosity import tortuosity
 from napari_av.measure.zones import in_zone
 
 _PLURALS = {ARTERY: "arteries", VEIN: "veins"}
-_ERROR_AT_HALF_QUALITY = 0.06
+_ERROR_AT_HALF_QUALITY = 0.04
+_RELATIVE = "crae", "crve", "crae_temporal", "crve_temporal"  # to the disc-fovea distance
 _WORTH_A_FLAG = 0.9  # of zone B in view
 
 
@@ -39,13 +42,16 @@ def measure(
     landmarks: Landmarks,
     field: FieldOfView,
     quality: Quality | None,
+    blur: float,
     changes: list[str],
 ) -> Measurements:
     """`quality` is None for a label map. `changes` says what a grader did to each vessel."""
     disc, fovea = landmarks.disc, landmarks.fovea
-    calibers = measure_calibers(vasculature, landmarks, field, quality)
+    measurable = quality is None or quality.measurable
+    calibers = measure_calibers(vasculature, landmarks, field, blur, measurable=measurable)
     courses = smooth_courses(vasculature)
     shapes = shape_columns(vasculature, courses, landmarks, field)
+    distance = dist((disc.x, disc.y), fovea) if disc and fovea else np.nan
     places = {
         "disc_x": disc.x if disc else np.nan,
         "disc_y": disc.y if disc else np.nan,
@@ -53,13 +59,17 @@ def measure(
         "fovea_x": fovea[0] if fovea else np.nan,
         "fovea_y": fovea[1] if fovea else np.nan,
         "field_diameter_px": field.diameter,
+        "disc_fovea_distance_px": distance,
+        "blur_px": blur if quality else np.nan,
     }
     suspect = bool((vasculature.suspect & in_zone(vasculature.points, disc, "b")).any())
     score = 1 / (1 + (calibers.best_error / _ERROR_AT_HALF_QUALITY) ** 2)
-    numbers = places | calibers.columns | shapes
+    equivalents = calibers.columns
+    relative = {f"{name}_relative": equivalents[f"{name}_px"] / distance for name in _RELATIVE}
+    numbers = places | equivalents | relative | shapes
     numbers |= {"quality": score if quality else np.nan, "review_priority": 1 - score + suspect}
     flags = _flags(calibers, landmarks, quality, shapes, suspect=suspect)
-    used = calibers.columns["avr_vessels"]
+    used = equivalents["avr_vessels"]
     notes = FLAGS | {"few_vessels": f"AVR from {used} vessels of each class, not {WHOLE_RING.full}"}
     row: Row = {
         "reason": _reason(calibers, landmarks, quality),
@@ -100,10 +110,12 @@ def _reason(calibers: Calibers, landmarks: Landmarks, quality: Quality | None) -
         for label, found in calibers.zone_b.equivalents.found.items()
         if len(found) < WHOLE_RING.least
     ]
-    if few:
+    if calibers.is_too_blurred:
+        why = "the photo is too blurred to show where the walls are"
+    elif few:
         why = f"zone B has only {' and '.join(few)} to measure, of {WHOLE_RING.least} needed"
     else:
-        why = f"its standard error would be {calibers.zone_b.estimate.relative_errors[2]:.0%}"
+        why = f"its standard error would be {calibers.zone_b.values.relative_errors[AVR]:.0%}"
     return f"No AVR, because {why}. {cause}".strip()
 
 
@@ -120,14 +132,20 @@ def _flags(
     applies = {
         "no_disc": not has_disc,
         "few_vessels": 0 < columns["avr_vessels"] < WHOLE_RING.full,
-        "too_few_vessels": has_disc and calibers.zone_b.is_short,
+        "too_few_vessels": has_disc and calibers.zone_b.values.is_short,
         "zone_hidden": columns["zone_in_view"] < _WORTH_A_FLAG,
-        "imprecise": calibers.withheld,
+        "ring_hidden": min(columns["zone_in_view"], columns["zone_in_view_zone_c"]) < LEAST_IN_VIEW,
+        "temporal_hidden": has_axis
+        and calibers.temporal.allowed[AVR] > calibers.temporal.allowed[CRAE],
+        "too_blurred": calibers.is_too_blurred,
+        "unmeasurable": quality is not None and not quality.measurable,
+        "imprecise": calibers.is_imprecise,
         "anatomy": suspect,
         "no_fovea": quality is not None and landmarks.fovea is None,
         "no_axis": has_disc and not has_axis,
         "few_temporal": has_axis and calibers.temporal.is_short,
-        "few_zone_c": has_disc and calibers.zone_c.is_short,
+        "few_rings": has_disc and calibers.rings.is_short,
+        "few_zone_c": has_disc and calibers.zone_c.values.is_short,
         "few_shapes": bool(np.isnan(list(shapes.values())).any()),
         "no_photo": quality is None,
         "colors_swapped": quality is None and columns["avr"] > 1,

@@ -10,6 +10,7 @@ from napari_av.anatomy.vasculature import Choices, Vasculature
 from napari_av.base.runs import group_mean, group_median
 
 GRADABLE_LENGTH = 0.12  # disc radii of measured vessel in the zone
+_PASSING = 0.25  # disc radii in the zone
 _SMALLEST_TREE = 0.8  # disc radii of centerline; a smaller one is a speck
 _WORST_ERROR = 0.25  # of the caliber
 _NEAR_MEDIAN, _NEAR_MEDIAN_PIXELS = 0.2, 1.05
@@ -34,11 +35,38 @@ class Readings:
 
 
 def take_readings(
+    vasculature: Vasculature,
+    inside: NDArray[np.bool_],
+    disc_radius: float,
+    choices: Choices,
+    nearby: NDArray[np.bool_] | None = None,
+) -> Readings:
+    """A trunk is measured wherever it is gradable, and its branches only where it is not.
+
+    A vessel that passes the zone with neither is measured on its `nearby` stations, since leaving
+    out a main vessel would do far more harm.
+    """
+    inside = _as_chosen(vasculature, inside, choices)
+    readings = _read(vasculature, inside, disc_radius, choices)
+    if nearby is None:
+        return readings
+    count, vessel = len(vasculature), vasculature.vessel
+    passes = np.bincount(vessel[inside], vasculature.steps[inside], count) > _PASSING * disc_radius
+    lost = passes & (readings.trunk == ROOT)
+    at_the_end = vasculature.forks == vasculature.starts[vasculature.parents + 1] - 1
+    lost[vasculature.parents[at_the_end & readings.gradable & (vasculature.parents != ROOT)]] = (
+        False
+    )
+    lost[[*choices.stretches, *(v for v, use in choices.uses.items() if use == "branches")]] = False
+    if not lost.any():
+        return readings
+    return _read(vasculature, inside | (nearby & lost[vessel]), disc_radius, choices)
+
+
+def _read(
     vasculature: Vasculature, inside: NDArray[np.bool_], disc_radius: float, choices: Choices
 ) -> Readings:
-    """A trunk is measured wherever it is gradable, and its branches only where it is not."""
     count, vessel = len(vasculature), vasculature.vessel
-    inside = _as_chosen(vasculature, inside, choices)
     used = inside & ~np.isnan(vasculature.calibers)
     own, widths = vessel[used], vasculature.calibers[used].astype(float)
     calibers, variances = typical_calibers(widths, station_variances(vasculature)[used], own, count)
@@ -48,7 +76,9 @@ def take_readings(
     gradable = (measured >= GRADABLE_LENGTH * disc_radius) & (errors <= _WORST_ERROR * calibers)
     gradable &= ~is_speck(vasculature, disc_radius)
     insisted = [v for v, use in choices.uses.items() if use in ("in", "trunk")]
-    for index in (*insisted, *choices.stretches):
+    split_up = [v for v, use in choices.uses.items() if use == "branches"]
+    branches = np.flatnonzero(np.isin(vasculature.parents, split_up)).tolist()
+    for index in (*insisted, *branches, *choices.stretches):
         gradable[index] = measured[index] > 0
     return Readings(
         used=used,

@@ -11,9 +11,9 @@ from napari_av.anatomy.vasculature import Vasculature
 from napari_av.base.runs import run_ends
 from napari_av.imaging.landmarks import Landmarks
 from napari_av.measure.readings import ALIKE_LENGTH, is_speck, station_variances
-from napari_av.measure.zones import angles_from_axis
+from napari_av.measure.zones import ZONES, angles_from_axis
 
-RADII = np.linspace(1.5, 5, 36)  # disc radii
+RADII = np.linspace(*ZONES["c"], 31)  # disc radii
 _TAPER = 0.1  # by how much a caliber typically changes over one disc radius
 _OUTLINE_ERROR = 0.6  # of a width that only the mask gives
 _NARROWEST = 0.5  # pixels
@@ -21,7 +21,7 @@ _NARROWEST = 0.5  # pixels
 
 @dataclass(frozen=True, eq=False)
 class RingCrossings:
-    """Arrays of (ring, vessel), for the vessels that cross any. The caliber is 0 where one does not."""
+    """Arrays of (ring, vessel), for those that cross any. Elsewhere their caliber is 0."""
 
     vessels: NDArray[np.intp]
     labels: NDArray[np.uint8]  # per vessel

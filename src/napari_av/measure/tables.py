@@ -28,7 +28,7 @@ def vessel_columns(
     vasculature: Vasculature,
     disc: Disc | None,
     readings: Mapping[str, Readings],
-    members: Mapping[str, NDArray[np.intp]],
+    members: Mapping[str, list[int]],
     counted: tuple[Counted, ...],
     winding: Mapping[str, NDArray[np.float64]],
     changes: list[str],

@@ -17,15 +17,19 @@ _RING_SAMPLES = 360, 6  # around and across
 _FIELD_SAMPLES = 120  # across
 
 
-def in_zone(points: NDArray[np.number], disc: Disc | None, zone: str) -> NDArray[np.bool_]:
-    """Without a disc, all is in "all" and nothing in the rings."""
+def in_zone(
+    points: NDArray[np.number], disc: Disc | None, zone: str, *, margin: float = 0
+) -> NDArray[np.bool_]:
+    """Without a disc, all is in "all" and nothing in the rings. `margin` is in disc radii."""
     if disc is None:
         return np.full(points.shape[:-1], zone == "all")
     radii = disc.radii(points)
-    return (radii >= ZONES[zone][0]) & (radii <= ZONES[zone][1])
+    return (radii >= ZONES[zone][0] - margin) & (radii <= ZONES[zone][1] + margin)
 
 
-def in_region(points: NDArray[np.number], landmarks: Landmarks, region: Region) -> NDArray[np.bool_]:
+def in_region(
+    points: NDArray[np.number], landmarks: Landmarks, region: Region
+) -> NDArray[np.bool_]:
     if region not in HALVES:
         return in_zone(points, landmarks.disc, region.removeprefix("zone_"))
     angles = angles_from_axis(points, landmarks)
@@ -54,8 +58,12 @@ def ring_samples(disc: Disc, inner: float, outer: float) -> NDArray[np.float64]:
     return offsets.reshape(-1, 2) + np.array([disc.x, disc.y])
 
 
-def share_in_view(field: FieldOfView, disc: Disc, zone: str) -> float:
-    return float(field.contains(*ring_samples(disc, *ZONES[zone]).T).mean())
+def share_in_view(field: FieldOfView, disc: Disc, zone: str, toward: float | None = None) -> float:
+    """Of the ring, or of its half that faces the direction `toward`."""
+    points = ring_samples(disc, *ZONES[zone])
+    if toward is not None:
+        points = points[(points - (disc.x, disc.y)) @ (np.cos(toward), np.sin(toward)) > 0]
+    return float(field.contains(*points.T).mean())
 
 
 def visible_area(field: FieldOfView, landmarks: Landmarks, region: Region) -> float:

@@ -369,9 +369,10 @@ def measured_in_pixels(
     landmarks: Landmarks,
     field: FieldOfView,
     quality: Quality | None,
+    walls: Walls,
 ) -> Measurements:
     changes = graders_changes(vasculature, graph, decision)
-    return measure(vasculature, landmarks, field, quality, changes)
+    return measure(vasculature, landmarks, field, quality, walls.blur, changes)
 
 
 def measured(

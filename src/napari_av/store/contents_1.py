@@ -105,7 +105,9 @@ def upgrade_measurements(
     counted = counted_vessels(
         choose_vessels(readings["b"], vessels.labels, {}, WHOLE_RING), vessels
     )
-    members = {"in_equivalent": in_avr, "in_avr": in_avr, "in_zone_c_equivalent": in_avr[:0]}
+    members = dict.fromkeys(("in_equivalent", "in_avr"), in_avr.tolist()) | {
+        "in_zone_c_equivalent": []
+    }
     winding = tortuosity(*smooth_courses(vessels), vessels.starts)
     changes = graders_changes(vessels, graph, decision)
     columns = vessel_columns(vessels, disc, readings, members, counted, winding, changes)

@@ -92,9 +92,12 @@ def use_trunk(result: Result, vessel: int) -> Choose:
 
 def use_branches(result: Result, vessel: int) -> Choose:
     vasculature = result.vasculature
-    forks = vasculature.points[vasculature.forks[vasculature.parents == vessel]]
-    if not in_zone(forks, result.landmarks.disc, "b").any():
+    children = np.flatnonzero(vasculature.parents == vessel)
+    forking = in_zone(vasculature.points[vasculature.forks[children]], result.landmarks.disc, "b")
+    if not forking.any():
         raise InputError("This vessel does not fork in zone B, so it has no branches to count.")
+    if not any(_is_measured(result, child) for child in children[forking].tolist()):
+        raise InputError("Its branches have no walls in zone B, so they cannot stand for it.")
     return _choose(result, vessel, "branches")
 
 
@@ -183,8 +186,12 @@ def _in_zone_b(result: Result, vessel: int) -> NDArray[np.intp]:
     return vasculature[vessel].stations.start + np.flatnonzero(inside)
 
 
+def _is_measured(result: Result, vessel: int) -> bool:
+    return not np.isnan(result.vasculature.calibers[_in_zone_b(result, vessel)]).all()
+
+
 def _check_measured(result: Result, vessel: int, name: str = "This vessel") -> None:
-    if np.isnan(result.vasculature.calibers[_in_zone_b(result, vessel)]).all():
+    if not _is_measured(result, vessel):
         raise InputError(f"{name} has no walls in zone B. Drag out a stretch to measure first.")
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from napari_av.measure.equivalents import WHOLE_RING
+from napari_av.measure.ring_estimate import TEMPORAL_RINGS
 from napari_av.settings import Settings
 from napari_av.workflows.report.photos import RATIOS, Outcome, PhotoRow
 
@@ -140,9 +141,15 @@ def _measuring(text: Methods, photos: list[PhotoRow]) -> None:
     )
     _, rings, temporal = (any(ratio in photo.values for photo in photos) for ratio in RATIOS)
     if rings:
-        text.say("The AVR was also averaged over concentric rings around the disc.")
+        text.say(
+            "The AVR was also averaged over concentric rings from 0.5 to 2 disc diameters from the"
+            " disc margin (zone C)."
+        )
     if temporal:
-        text.say("Temporal equivalents were taken from the half of zone B that faces the fovea.")
+        text.say(
+            f"Temporal equivalents took the {TEMPORAL_RINGS.count.full} widest vessels of each"
+            " class on the half of each such ring that faces the fovea."
+        )
 
 
 def _scale(

@@ -1,39 +1,25 @@
-"""The standard errors of the equivalents, from all that could as well have come out otherwise."""
+"""A zone's equivalents, with all that could as well have come out otherwise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from napari_av.anatomy.trees import ROOT
 from napari_av.anatomy.vasculature import Choices, Vasculature
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.measure.equivalents import Equivalents, choose_vessels
+from napari_av.measure.estimate import Estimate, Weights
 from napari_av.measure.readings import GRADABLE_LENGTH, standing_trunks
 
 _LENGTH_JITTER = 0.1  # disc radii, by which a measured stretch differs between two photos
+_WEIGHTS = Weights(walls=0.6, classes=0.33, choice=0.6)
 _NEGLIGIBLE = 0.005  # a probability
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """CRAE, CRVE and AVR in this order, with the variances of their logarithms by cause."""
-
-    values: NDArray[np.float64]
-    walls: NDArray[np.float64]
-    classes: NDArray[np.float64]
-    choice: NDArray[np.float64]
-    hidden: NDArray[np.float64]
-
-    @property
-    def relative_errors(self) -> NDArray[np.float64]:
-        return np.sqrt(self.walls + self.classes + self.choice + self.hidden)
-
-
-def estimate(
-    equivalents: Equivalents, vasculature: Vasculature, choices: Choices, hidden_share: float
-) -> Estimate:
+def estimate(equivalents: Equivalents, vasculature: Vasculature, choices: Choices) -> Estimate:
     values = _values(equivalents)
 
     def variance(alternatives: Iterator[tuple[float, Equivalents]]) -> NDArray[np.float64]:
@@ -47,12 +33,18 @@ def estimate(
         walls=_wall_variances(equivalents),
         classes=variance(_other_classes(equivalents, vasculature, choices)),
         choice=variance(_other_trunks(equivalents, vasculature, choices)),
-        hidden=(hidden_share * np.array([0.2, 0.2, 0.1])) ** 2,
+        widths=np.array([_typical_width(equivalents, label) for label in (ARTERY, VEIN)]),
+        weights=_WEIGHTS,
     )
 
 
 def _values(equivalents: Equivalents) -> NDArray[np.float64]:
     return np.array([equivalents.value(ARTERY), equivalents.value(VEIN), equivalents.avr])
+
+
+def _typical_width(equivalents: Equivalents, label: int) -> float:
+    widths = equivalents.readings.calibers[equivalents.vessels(label)]
+    return float(np.average(widths, weights=widths**2)) if len(widths) else np.nan
 
 
 def _wall_variances(equivalents: Equivalents) -> NDArray[np.float64]:
@@ -85,7 +77,7 @@ def _other_trunks(
     """A vessel whose measured stretch is about the least that counts may fall either way."""
     readings = equivalents.readings
     chances = ndtr(-np.abs(readings.lengths - GRADABLE_LENGTH) / _LENGTH_JITTER)
-    is_first = np.isin(readings.trunk - np.arange(len(vasculature)), 0) | (readings.trunk < 0)
+    is_first = (readings.trunk == np.arange(len(vasculature))) | (readings.trunk == ROOT)
     for vessel in np.flatnonzero(is_first & (readings.counts > 0) & (chances > _NEGLIGIBLE)):
         if vessel not in choices.uses and vessel not in choices.stretches:
             gradable = readings.gradable.copy()

@@ -1,0 +1,52 @@
+"""CRAE, CRVE and AVR with their standard errors."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+CRAE, CRVE, AVR = range(3)
+
+# The sizes below make the stated errors match the differences between two photos of one eye.
+_PHOTO_ERROR = 0.003  # that all of a photo's widths share, however sharp it is
+_BLUR_ERROR = 0.15  # times the square of the blur over the vessels' width
+_SHARED_BY_CLASSES = 0.5  # the correlation of those two between arteries and veins
+_HIDDEN_ERROR = np.array([0.08, 0.08, 0.03])  # if all of the ring were hidden
+
+
+class Weights(NamedTuple):
+    """How much of each cause's standard deviation shows between two photos of one eye.
+
+    They are under 1 since a doubtful vessel, say, mostly gets the same class both times.
+    """
+
+    walls: float
+    classes: float
+    choice: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Arrays of CRAE, CRVE and AVR: the values, and the variances of their logarithms by cause."""
+
+    values: NDArray[np.float64]
+    walls: NDArray[np.float64]
+    classes: NDArray[np.float64]
+    choice: NDArray[np.float64]  # of vessels
+    widths: NDArray[np.float64]  # of the typical artery and vein behind them
+    weights: Weights
+
+    @classmethod
+    def empty(cls) -> "Estimate":
+        nothing = np.full(3, np.nan)
+        return cls(nothing, nothing, nothing, nothing, nothing[:AVR], Weights(1, 1, 1))
+
+    def relative_errors(self, blur: float, hidden_share: float) -> NDArray[np.float64]:
+        """`blur` is in pixels, and 0 for a label map, which no camera has touched."""
+        artery, vein = np.hypot(_PHOTO_ERROR * (blur > 0), _BLUR_ERROR * (blur / self.widths) ** 2)
+        ratio = artery**2 + vein**2 - 2 * _SHARED_BY_CLASSES * artery * vein
+        camera = np.array([artery**2, vein**2, ratio])
+        hidden = (_HIDDEN_ERROR * hidden_share) ** 2
+        vessels = np.square(self.weights) @ np.array([self.walls, self.classes, self.choice])
+        return np.sqrt(vessels + camera + hidden)
