@@ -19,7 +19,7 @@ from napari_av.measure.zone_estimate import estimate
 from napari_av.measure.zones import in_zone, share_in_view
 
 USELESS_ERROR = 0.08  # of the value: nearly as large as the differences between people
-LEAST_IN_VIEW = 0.75  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
+LEAST_IN_VIEW = 0.71  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
 MOST_BLUR = 0.0036  # of the field; beyond this the walls read far too wide
 _NEARBY = 0.6  # disc radii
 _COLUMNS = {CRAE: ("crae", "_px"), CRVE: ("crve", "_px"), AVR: ("avr", "")}

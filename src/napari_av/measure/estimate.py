@@ -12,7 +12,7 @@ CRAE, CRVE, AVR = range(3)
 _PHOTO_ERROR = 0.003  # that all of a photo's widths share, however sharp it is
 _BLUR_ERROR = 0.15  # times the square of the blur over the vessels' width
 _SHARED_BY_CLASSES = 0.5  # the correlation of those two between arteries and veins
-_HIDDEN_ERROR = np.array([0.08, 0.08, 0.03])  # if all of the ring were hidden
+_HIDDEN_ERROR = np.array([0.45, 0.45, 0.1])  # times the square of the hidden share of the ring
 
 
 class Weights(NamedTuple):
@@ -47,6 +47,6 @@ class Estimate:
         artery, vein = np.hypot(_PHOTO_ERROR * (blur > 0), _BLUR_ERROR * (blur / self.widths) ** 2)
         ratio = artery**2 + vein**2 - 2 * _SHARED_BY_CLASSES * artery * vein
         camera = np.array([artery**2, vein**2, ratio])
-        hidden = (_HIDDEN_ERROR * hidden_share) ** 2
+        hidden = (_HIDDEN_ERROR * hidden_share**2) ** 2
         vessels = np.square(self.weights) @ np.array([self.walls, self.classes, self.choice])
         return np.sqrt(vessels + camera + hidden)

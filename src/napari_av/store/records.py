@@ -21,7 +21,15 @@ Value = bool | int | float | str | None
 Row = dict[str, Value]
 """One line of a table, by column. None is an empty cell."""
 
-GRADED = ("avr", "crae_px", "crve_px", "avr_rings", "avr_temporal", "crae_temporal_px", "crve_temporal_px")
+GRADED = (
+    "avr",
+    "crae_px",
+    "crve_px",
+    "avr_rings",
+    "avr_temporal",
+    "crae_temporal_px",
+    "crve_temporal_px",
+)
 """The values that a grader vouches for. They do not depend on the scale."""
 _AUTOMATIC = (*GRADED, "review_priority", "quality", "flags")
 
