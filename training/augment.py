@@ -123,3 +123,14 @@ def add_choroid(rng: Generator, image: NDArray) -> NDArray:
     dark = (-rng.uniform(0, 0.4), -1, -rng.uniform(0.2, 0.7))
     color = dark if rng.random() < 0.7 else (1, 0.6, 0.2)
     return image + bands[..., None] * (rng.uniform(0.6, 2.2) * np.array(color, np.float32))
+
+
+def shade_rim(rng: Generator, image: NDArray, inside: NDArray) -> NDArray:
+    """A dark band between the retina and the field's edge, as the camera's mask can cast."""
+    depth = cv2.distanceTransform((inside > 0.5).view(np.uint8), cv2.DIST_L2, 3)
+    beyond = np.minimum(depth, 200) - np.float32(rng.uniform(2, 20))
+    band = np.clip(0.5 - beyond / rng.uniform(2, 8), 0, 1)
+    band *= np.clip(0.9 + 0.4 * _smooth_noise(rng, len(image), 2), 0, 1)
+    halo = rng.uniform(0, 0.4) * np.exp(-np.abs(beyond) / rng.uniform(4, 25))
+    color = (rng.uniform(1.5, 8) * rng.uniform(0.4, 1, 3)).astype(np.float32)
+    return image * (1 - 0.7 * band[..., None]) + (halo - band)[..., None] * color

@@ -10,7 +10,6 @@ from scipy.special import expit
 
 from datasets import Example, examples
 from napari_av.imaging.field import find_field
-from napari_av.imaging.illumination import RIM
 from napari_av.imaging.networks import as_batch
 from napari_av.vessels.maps import vessel_input
 from vessel_sheets import SHEET_ZOOM, Plane, Sheet, load_sheet, save_sheet
@@ -19,6 +18,7 @@ from vessel_task import VesselTask
 _VIEWS = ((1.0, 0, False), (0.8, 1, True), (1.15, 2, True))  # zoom, quarter turns, mirror
 _EVERY = {"repeat": 2, "clinic": 4, "chase": 2, "drishti": 3, "ords": 4, "idrid": 15}
 _SHARPENING = 1.5
+_DOUBTFUL_RIM = 0.03  # of the field: left out, since the teacher can take its shadow for a vein
 _LEAST_VESSEL = 0.04  # of the field: where the teacher sees less, it would teach blindness
 
 
@@ -51,7 +51,7 @@ def _model_labelled(example: Example, teacher: onnxruntime.InferenceSession, cac
     if not file.exists():
         photo = example.photo()
         image, frame = vessel_input(photo, find_field(photo), SHEET_ZOOM)
-        inside = frame.inside(margin=RIM)
+        inside = frame.inside(margin=_DOUBTFUL_RIM)
         logits = sum(_view(teacher, image, *view) for view in _VIEWS) / len(_VIEWS)
         vessel, artery, overlap, centerline = cv2.split(logits)
         vessel, artery = expit(vessel) * inside, expit(_SHARPENING * artery)

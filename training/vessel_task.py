@@ -18,6 +18,7 @@ from augment import (
     change_camera,
     drown_blue,
     random_view,
+    shade_rim,
 )
 from datasets import LABELED_SETS, examples
 from loop import to_tensor
@@ -26,7 +27,7 @@ from vessel_sheets import SHEET_ZOOM, Plane, Sheet, decode, labeled_sheet
 
 _ZOOMS = {"hrf": (0.95, 1.5), "gave": (0.85, 1.4)}  # the other sets' photos are small
 _USUAL_ZOOMS = (0.82, 1.2)
-_PAIRED, _HAZY = 0.45, 0.25  # shares of the crops
+_PAIRED, _HAZY, _SHADED = 0.45, 0.25, 0.2  # shares of the crops
 _SPOILERS = (
     (0.15, add_choroid),
     (0.15, add_lesions),
@@ -79,6 +80,8 @@ class VesselTask:
         for share, spoil in _SPOILERS:
             if rng.random() < share:
                 image = spoil(rng, image)
+        if rng.random() < _SHADED:
+            image = shade_rim(rng, image, crop[..., Plane.INSIDE])
         if rng.random() < _HAZY:
             image = add_haze(rng, image)
         crop[..., :3] = change_camera(rng, image, crop[..., Plane.INSIDE], blur=1.0)
