@@ -39,7 +39,7 @@ def test_vessels_that_touch_along_their_length_are_measured_apart():
     beside = np.array([np.sin(np.radians(330)), -np.cos(np.radians(330))]) * (30 + 21) / 2
     drawn.stroke(labels, drawn.spoke(330) + beside, 21, ARTERY)
     row = equivalents(labels)
-    assert (row["crae_px"], row["crve_px"]) == pytest.approx((CRAE, CRVE), rel=0.025)
+    assert (row["crae_px"], row["crve_px"]) == pytest.approx((CRAE, CRVE), rel=0.014)
 
 
 def test_twigs_do_not_hide_their_trunk():
@@ -58,8 +58,11 @@ def test_calibers_come_from_the_photo_when_the_mask_is_too_wide(reflex):
     x, y, diameter = drawn.DISC
     pipeline = Pipeline(drawn.photograph(labels, reflex=reflex), loose)
     result = pipeline.run(Settings(), (PlaceDisc(x=x, y=y, diameter=diameter),))
-    expected = sorted(drawn.ARTERIES + drawn.VEINS)
-    assert sorted(result.section_calibers) == pytest.approx(expected, abs=0.4 + reflex / 2)
+    vasculature = result.vasculature
+    degrees = np.degrees(np.arctan2(*(vasculature.points - drawn.CENTER).T[::-1]))
+    spoke = np.rint((degrees - 10) / 30) % 12
+    widths = [np.nanmedian(vasculature.calibers[spoke == index]) for index in range(12)]
+    assert widths == pytest.approx(np.ravel([drawn.ARTERIES, drawn.VEINS], "F"), abs=0.4)
 
 
 def test_unequal_counts_do_not_bias_the_avr():

@@ -6,7 +6,7 @@ from napari_av import measure_labels
 from napari_av.base.classes import ARTERY
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.landmarks import Disc
-from napari_av.measure.branching import fractal_dimension
+from napari_av.measure.fractal import fractal_dimension
 from napari_av.measure.tortuosity import tortuosity
 from napari_av.measure.zones import share_in_view
 
@@ -19,9 +19,7 @@ def test_tortuosity_of_drawn_curves(curve, width):
     drawn.stroke(labels, path, width, ARTERY)
     (section,) = measure_labels(labels, (50, 50, 40)).sections.itertuples()
     assert section.arc_chord == pytest.approx(arc_chord, rel=0.005)
-    assert section.curvature_per_px == pytest.approx(
-        curvature, rel=0.04 if curve == "short sine" else 0.03
-    )
+    assert section.curvature_per_px == pytest.approx(curvature, rel=0.03)
 
 
 def test_grisan_density_of_two_half_circles():
@@ -35,13 +33,14 @@ def test_grisan_density_of_two_half_circles():
     )
 
 
-def test_forks_give_their_angle_and_exponent():
+def test_forks_are_counted():
     row = measure_labels(drawn.star(5, forks=True), drawn.DISC).measurements
-    branch = drawn.polar(4, 8) - drawn.polar(2.6, 0)
-    angle = 2 * np.degrees(np.arctan2(branch[1], branch[0]))
-    assert row["artery_all_branchings"] == row["vein_all_branchings"] == 6
-    assert row["vein_all_branching_angle_deg"] == pytest.approx(angle, abs=3)
-    assert row["vein_all_junction_exponent"] == pytest.approx(np.log(0.5) / np.log(0.78), rel=0.1)
+    assert row["artery_all_branchings"] == row["vein_zone_b_branchings"] == 12
+
+
+def test_straight_spokes_are_no_less_than_lines():
+    row = measure_labels(drawn.star(4, sway=0), drawn.DISC).measurements
+    assert 0.95 < row["vein_all_fractal_dimension"] <= row["vessel_all_fractal_dimension"] < 1.25
 
 
 def test_density_is_the_share_of_the_zone():

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,6 +48,12 @@ def assert_same(a, b):
     assert (a.settings, a.corrections, a.landmarks) == (b.settings, b.corrections, b.landmarks)
     assert a.measurements == b.measurements
     assert a.sections.equals(b.sections)
+    assert a.vessels.equals(b.vessels)
+    assert np.array_equal(a.vein_mask, b.vein_mask)
+    assert np.array_equal(a.vasculature.left_wall, b.vasculature.left_wall, equal_nan=True)
+    assert [(c.name, c.caliber, *c.stations) for c in a.counted] == [
+        (c.name, c.caliber, *c.stations) for c in b.counted
+    ]
 
 
 @given(settings, st.integers(0, 50))
@@ -155,7 +162,16 @@ def test_what_a_release_stored_still_opens(release, tmp_path):
     stored, record = load(folder), json.loads((folder / "result.json").read_text())
     with Image.open(folder / "av.png") as image:
         assert np.array_equal(drawn.colored(stored.labels), image.convert("RGB"))
-    assert stored.avr == record["measurements"]["avr"]
+    assert stored.measurements.items() >= record["measurements"].items()
+    widths = stored.vessels.query("in_equivalent").groupby("class").zone_b_caliber_px
+    crae, crve = (
+        drawn.knudtson_of_six(widths.get_group(kind), factor)
+        for kind, factor in (("artery", 0.88), ("vein", 0.95))
+    )
+    assert (crae, crae / crve) == pytest.approx((stored.measurements["crae_px"], stored.avr), 1e-5)
+    listed = pd.read_csv(folder / "sections.csv")
+    for column in listed.select_dtypes(["number", "bool"]):
+        assert np.allclose(stored.sections[column], listed[column], 1e-5, equal_nan=True), column
     assert [c.kind for c in stored.corrections] == ["relabel", "paint", "disc"]
     photo = retina()[::2, ::2]
     again = Pipeline.resume(stored, photo).run(stored.settings, stored.corrections)

@@ -38,18 +38,19 @@ def _swollen(vasculature: Vasculature) -> NDArray[np.bool_]:
     total = len(block_vessel)
     widths = group_median(vasculature.calibers[measured], block, total)
 
-    is_swollen = np.zeros(total, bool)
+    usual = np.full(total, np.inf)
     for sense in (-1, 1):
         others = np.arange(total)[:, None] + sense * np.arange(1, _BLOCKS_AROUND + 1)
         inside = np.clip(others, 0, total - 1)
         own = (others == inside) & (block_vessel[inside] == block_vessel[:, None])
         around = group_median(widths[inside[own]], np.nonzero(own)[0], total)
-        wider = widths > np.maximum(
-            _SUDDEN * around, around + _LEAST_SWELLING * vasculature.diameter
-        )
-        is_swollen |= wider & (own.sum(axis=1) > 1)
+        usual = np.where(own.sum(axis=1) > 1, np.minimum(usual, around), usual)
+    limit = np.maximum(_SUDDEN * usual, usual + _LEAST_SWELLING * vasculature.diameter)
+    is_swollen = widths > limit
+    # A swelling's first and last stations may be the minority of their blocks.
+    near_swelling = is_swollen | np.roll(is_swollen, 1) | np.roll(is_swollen, -1)
     swollen = np.zeros(len(vasculature.points), bool)
-    swollen[measured] = is_swollen[block]
+    swollen[measured] = near_swelling[block] & (vasculature.calibers[measured] > limit[block])
     return swollen
 
 

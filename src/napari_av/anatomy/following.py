@@ -20,6 +20,7 @@ _RIDGE_PREFERENCE = 30
 _PATH_WAVELENGTH = 14
 _WIDEST = 0.02  # of the field
 _SAMPLES = 61
+_LEAST_DIP = 0.1  # of the band's darkness
 
 
 def follow_vessel(
@@ -92,11 +93,16 @@ def parted_pair(
     normals: NDArray[np.float64],
     width: float,
 ) -> tuple[Course, Course]:
-    """The artery and the vein that make up one wide band. They part at its brightest line."""
+    """The artery and the vein that make up one wide band.
+
+    They part at a bright line between them, or else where the band's darkness changes most.
+    """
     distances, darkness = _mean_profile(photo, points, normals, width)
     green, inner = darkness[:, 1], np.flatnonzero(np.abs(distances) < width / 4)
-    dips = inner[(green[inner] < green[inner - 1]) & (green[inner] <= green[inner + 1])]
-    border = distances[dips[green[dips].argmin()]] if len(dips) else 0.0
+    rims = np.minimum(np.maximum.accumulate(green), np.maximum.accumulate(green[::-1])[::-1])
+    dips, steps = (rims - green)[inner], np.abs(np.gradient(green))[inner]
+    has_line = dips.max() > _LEAST_DIP * green.max()
+    border = distances[inner[(dips if has_line else steps).argmax()]]
     courses, depths = [], []
     for low, high in ((-width / 2, border), (border, width / 2)):
         courses.append((_smoothed(points + (low + high) / 2 * normals), float(high - low)))

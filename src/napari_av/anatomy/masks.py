@@ -17,8 +17,10 @@ def tree_mask(
     label: int,
 ) -> NDArray[np.bool_]:
     mask = graph.image_of(graph.pixels[decision.point_classes[graph.pixel_point] == label])
-    # A tree that was not seen under the other is carried across by the stations of its gaps.
-    bridging = (vasculature.section == GAP) & (vasculature.labels[vasculature.vessel] == label)
+    # A tree that was not seen under the other is carried across where it has no walls.
+    with_gaps = np.isin(vasculature.vessel, vasculature.vessel[vasculature.section == GAP])
+    bridging = with_gaps & np.isnan(vasculature.calibers)
+    bridging &= vasculature.labels[vasculature.vessel] == label
     places, widths = vasculature.points[bridging], vasculature.outline[bridging]
     for place, width in zip(np.rint(places).astype(int).tolist(), widths.tolist(), strict=True):
         cv2.circle(mask.view(np.uint8), place, round(width / 2), (1,), cv2.FILLED)

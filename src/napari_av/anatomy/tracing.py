@@ -8,12 +8,19 @@ from numpy.typing import NDArray
 from napari_av.anatomy.trees import ROOT, Trees
 from napari_av.anatomy.vasculature import GAP, Vasculature
 from napari_av.base.runs import group_median, run_ends, run_index, run_starts
+from napari_av.base.smoothing import run_curvature, smooth_runs
 from napari_av.classify.decision import Decision
-from napari_av.vessels.centerlines import Centerlines, run_normals, station_spacing
+from napari_av.vessels.centerlines import (
+    Centerlines,
+    run_normals,
+    smoothing_wavelength,
+    station_spacing,
+)
 from napari_av.vessels.graph import Graph
 
 TWIG = 0.6  # of the branch that goes on, at most
 _STUB = 0.025  # of the field; a branch with less than this beyond it is a twig, however wide
+_UNCLEAR_WEIGHT = 0.01
 _LEAST_MEASURED = 4  # stations, for a section's caliber to be its walls' and not its outline's
 
 
@@ -89,13 +96,19 @@ def assemble_vessels(
     share = (np.arange(len(before)) - run_starts(repeats)[before]) / repeats[before]
     source, is_own = source[before], share == 0
     starts = run_starts(np.bincount(vessel[before], minlength=len(heads)))
-    points = lines.points[source] + share[:, None] * ahead[before]
-    section = np.where(is_own, lines.section[source], GAP)
+    rough = lines.points[source] + share[:, None] * ahead[before]
+    # Near junctions, crossings and gaps the skeleton strays, so the rest of the vessel leads.
+    weights = np.where(is_own & lines.clear[source], 1, _UNCLEAR_WEIGHT)
+    to_tip = np.abs(run_ends(starts)[vessel[before]] - np.arange(len(before))[:, None]).min(axis=1)
+    widths = lines.outline[source].astype(float)
+    wavelength = smoothing_wavelength(widths, to_tip * station_spacing(diameter), diameter)
+    points = smooth_runs(rough, starts, wavelength, weights)
+    normals = run_normals(points, starts)
 
     turned = trees.backward[lines.section[source]]
-    own_normals = np.where(turned[:, None], -lines.normals[source], lines.normals[source])
-    left = np.where(turned, walls.right[source], walls.left[source])
-    right = np.where(turned, walls.left[source], walls.right[source])
+    shift = np.where(is_own, ((points - rough) * normals).sum(axis=1), np.nan).astype(np.float32)
+    left = np.where(turned, walls.right[source], walls.left[source]) + shift
+    right = np.where(turned, walls.left[source], walls.right[source]) - shift
     parents = np.where(trees.parent[heads] == ROOT, ROOT, section_vessel[trees.parent[heads]])
     return Vasculature(
         diameter=diameter,
@@ -105,12 +118,13 @@ def assemble_vessels(
         labels=decision.classes[heads],
         parents=parents,
         forks=_forks(points, starts, parents),
-        section=section,
+        section=np.where(is_own, lines.section[source], GAP),
         points=points,
-        normals=np.where(is_own[:, None], own_normals, run_normals(points, starts)),
+        normals=normals,
+        curvature=run_curvature(points, starts),
         outline=lines.outline[source],
-        left=np.where(is_own, left, np.float32("nan")),
-        right=np.where(is_own, right, np.float32("nan")),
+        left=left,
+        right=right,
         errors=np.where(is_own, walls.error[source], np.float32("nan")),
         confidence=decision.confidence[lines.section[source]],
         suspect=np.zeros(len(points), bool),

@@ -47,6 +47,7 @@ class Vasculature:
     section: NDArray[np.intp]
     points: NDArray[np.float64]  # (x, y)
     normals: NDArray[np.float64]
+    curvature: NDArray[np.float64]  # signed, per pixel
     outline: NDArray[np.float32]  # the mask's rough width
     left: NDArray[np.float32]  # to the wall against the normal; NaN where it is not measured
     right: NDArray[np.float32]

@@ -16,7 +16,7 @@ from napari_av.measure.equivalents import WHOLE_RING, Counted, counted_vessels
 from napari_av.measure.estimate import AVR, CRAE
 from napari_av.measure.flags import FLAGS, NOTE_SEPARATOR, join_codes
 from napari_av.measure.scale import Row, TrunkCalibers, plain
-from napari_av.measure.shape import shape_columns, smooth_courses
+from napari_av.measure.shape import shape_columns
 from napari_av.measure.tables import Columns, section_calibers, vessel_columns
 from napari_av.measure.tortuosity import tortuosity
 from napari_av.measure.zones import in_zone
@@ -49,8 +49,7 @@ def measure(
     disc, fovea = landmarks.disc, landmarks.fovea
     measurable = quality is None or quality.measurable
     calibers = measure_calibers(vasculature, landmarks, field, blur, measurable=measurable)
-    courses = smooth_courses(vasculature)
-    shapes = shape_columns(vasculature, courses, landmarks, field)
+    shapes = shape_columns(vasculature, landmarks, field)
     distance = dist((disc.x, disc.y), fovea) if disc and fovea else np.nan
     places = {
         "disc_x": disc.x if disc else np.nan,
@@ -83,7 +82,7 @@ def measure(
     zone_b = calibers.zone_b.equivalents
     counted = counted_vessels(zone_b, vasculature)
     readings = {"b": zone_b.readings, "c": calibers.zone_c.equivalents.readings}
-    winding = tortuosity(*courses, vasculature.starts)
+    winding = tortuosity(vasculature.points, vasculature.curvature, vasculature.starts)
     in_avr = zone_b.readings.used & np.isin(vasculature.vessel, calibers.members["in_avr"])
     sections = len(vasculature.section_vessel)
     return Measurements(

@@ -6,40 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_av.anatomy.trees import ROOT
-from napari_av.anatomy.vasculature import GAP, Vasculature
+from napari_av.anatomy.vasculature import Vasculature
 from napari_av.base.classes import ARTERY, CLASS_NAMES, VEIN
 from napari_av.base.runs import group_mean
-from napari_av.base.smoothing import run_curvature, smooth_runs
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.landmarks import Landmarks
 from napari_av.measure.fractal import fractal_dimension
 from napari_av.measure.tortuosity import MEASURES, tortuosity
 from napari_av.measure.zones import HALVES, Region, angles_from_axis, in_region, visible_area
-from napari_av.vessels.centerlines import smoothing_wavelength
-
-Courses = tuple[NDArray[np.float64], NDArray[np.float64]]
-"""Each station's place and curvature, on a course that is smooth through the junctions."""
 
 _SHORTEST = 0.04  # of the field; shorter stretches are too straight to say much about tortuosity
 _SHORTEST_IN_DISCS = 0.4
-_GAP_WEIGHT = 0.03
 _HALVES_MEASURES = ("curvature_per_px",)  # the others do not repeat well in half a retina
 _STRAIGHT = {"arc_chord": 1.0}  # what a straight vessel has, where that is not 0
 _LEAST_EXCESS = 1e-9
 _ARCADE_RADII, _ARCADE_REACH = (2, 4), 110  # disc radii, and degrees from the fovea
 _ARCADE_WEIGHT = 4  # the power of the width, which makes the main vessels decide
+_ROOT_RADII, _JOINT_POINTS = 1.5, 20
 _FRACTAL_STRIDE = 3  # stations, far less than the finest box
 
 
-def smooth_courses(vasculature: Vasculature) -> Courses:
-    weights = np.where(vasculature.section == GAP, _GAP_WEIGHT, 1)
-    wavelength = smoothing_wavelength(vasculature.outline.astype(float), vasculature.diameter)
-    points = smooth_runs(vasculature.points, vasculature.starts, wavelength, weights)
-    return points, run_curvature(points, vasculature.starts)
-
-
 def shape_columns(
-    vasculature: Vasculature, courses: Courses, landmarks: Landmarks, field: FieldOfView
+    vasculature: Vasculature, landmarks: Landmarks, field: FieldOfView
 ) -> dict[str, float]:
     """What cannot be measured is NaN."""
     points, labels = vasculature.points, vasculature.labels[vasculature.vessel]
@@ -49,7 +37,7 @@ def shape_columns(
     for region in get_args(Region):
         inside, area = in_region(points, landmarks, region), visible_area(field, landmarks, region)
         is_zone = region not in HALVES
-        winding = _typical_tortuosity(vasculature, courses, inside, landmarks)
+        winding = _typical_tortuosity(vasculature, inside, landmarks)
         for label in (ARTERY, VEIN):
             own, name = inside & (labels == label), f"{CLASS_NAMES[label]}_{region}"
             for measure in MEASURES if is_zone else _HALVES_MEASURES:
@@ -62,25 +50,36 @@ def shape_columns(
             crossings = int(in_region(vasculature.crossings, landmarks, region).sum())
             row[f"crossings_{region}"] = crossings if area else np.nan
 
-    sampled = np.arange(len(points)) % _FRACTAL_STRIDE == 0
-    row["vessel_all_fractal_dimension"] = fractal_dimension(points[sampled], field.diameter)
+    row["vessel_all_fractal_dimension"] = _dimension(vasculature, labels > 0, landmarks)
     for label in (ARTERY, VEIN):
         own, name = labels == label, CLASS_NAMES[label]
-        dimension = fractal_dimension(points[own & sampled], field.diameter)
-        row[f"{name}_all_fractal_dimension"] = dimension
+        row[f"{name}_all_fractal_dimension"] = _dimension(vasculature, own, landmarks)
         row[f"{name}_arcade_angle_deg"] = _arcade_angle(vasculature, own, landmarks)
     return row
 
 
+def _dimension(vasculature: Vasculature, own: NDArray[np.bool_], landmarks: Landmarks) -> float:
+    """The trunks are joined in the disc, since box counting takes loose lines for less than 1."""
+    points = vasculature.points[own][::_FRACTAL_STRIDE]
+    if disc := landmarks.disc:
+        firsts = vasculature.starts[:-1][vasculature.parents == ROOT]
+        roots = vasculature.points[firsts[own[firsts]]]
+        joints = np.linspace(
+            roots[disc.radii(roots) < _ROOT_RADII], (disc.x, disc.y), _JOINT_POINTS
+        )
+        points = np.vstack([points, joints.reshape(-1, 2)])
+    return fractal_dimension(points, vasculature.diameter)
+
+
 def _typical_tortuosity(
-    vasculature: Vasculature, courses: Courses, inside: NDArray[np.bool_], landmarks: Landmarks
+    vasculature: Vasculature, inside: NDArray[np.bool_], landmarks: Landmarks
 ) -> dict[int, dict[str, float]]:
     """Per class, a mean over the stretches inside, in which wide and long ones count most."""
     stations = np.flatnonzero(inside)
     vessel = vasculature.vessel[stations]
     breaks = (np.diff(stations, prepend=-2) != 1) | (np.diff(vessel, prepend=-1) != 0)
     starts = np.append(np.flatnonzero(breaks), len(stations))
-    winding = tortuosity(courses[0][stations], courses[1][stations], starts)
+    winding = tortuosity(vasculature.points[stations], vasculature.curvature[stations], starts)
     shortest = _SHORTEST * vasculature.diameter
     if landmarks.disc:
         shortest = min(shortest, _SHORTEST_IN_DISCS * landmarks.disc.diameter)

@@ -18,7 +18,6 @@ from napari_av.measure.columns import COLUMNS
 from napari_av.measure.equivalents import WHOLE_RING, choose_vessels, counted_vessels
 from napari_av.measure.measurements import Measurements
 from napari_av.measure.readings import Readings, take_readings
-from napari_av.measure.shape import smooth_courses
 from napari_av.measure.tables import graders_changes, vessel_columns
 from napari_av.measure.tortuosity import tortuosity
 from napari_av.measure.walls import Walls
@@ -108,7 +107,7 @@ def upgrade_measurements(
     members = dict.fromkeys(("in_equivalent", "in_avr"), in_avr.tolist()) | {
         "in_zone_c_equivalent": []
     }
-    winding = tortuosity(*smooth_courses(vessels), vessels.starts)
+    winding = tortuosity(vessels.points, vessels.curvature, vessels.starts)
     changes = graders_changes(vessels, graph, decision)
     columns = vessel_columns(vessels, disc, readings, members, counted, winding, changes)
     columns["reason"] = np.where(columns["in_equivalent"], "", "not counted by napari-av 0.1.0")

@@ -16,10 +16,11 @@ from napari_av.vessels.outline import covered, outline_edges
 
 SPACING = 0.0012  # of the field, between stations
 _RIM_CLEARANCE = 0.015  # of the field
-_JUNCTION_CLEARANCE, _TWIG_CLEARANCE, _TIP_CLEARANCE = 0.9, 1.2, 0.6  # widths
+_JUNCTION_CLEARANCE, _TWIG_CLEARANCE, _TIP_CLEARANCE = 0.7, 1.2, 1.2  # widths
 _CROSSING_CLEARANCE = 0.4  # widths
 _REACH = 1.3  # widths to each side, within which the outline is looked for
 _OUTLINE_SLACK = 0.4  # of the section's width; a cross-section that differs more is not its own
+_TIP_STIFFNESS, _TIP_WAVES = 0.5, 2
 _FINEST_WAVE = 0.016  # of the field
 
 
@@ -68,10 +69,17 @@ def run_normals(points: NDArray[np.floating], starts: NDArray[np.int64]) -> NDAr
     return unit(run_gradient(points.astype(float), starts))[:, ::-1] * (-1, 1)
 
 
-def smoothing_wavelength(widths: NDArray[np.floating], diameter: float) -> NDArray[np.float64]:
-    """In stations. The pixels' staircase needs some 50 pixels, unless the vessel is too fine."""
+def smoothing_wavelength(
+    widths: NDArray[np.floating], to_tip: NDArray[np.floating], diameter: float
+) -> NDArray[np.float64]:
+    """In stations. The pixels' staircase needs some 50 pixels, unless the vessel is too fine.
+
+    It is shorter near a tip, `to_tip` pixels away, to which a stiff curve would carry its bend.
+    """
     pixels = np.maximum(4 * widths, np.clip(7 * widths, 24, 52))
-    return np.maximum(pixels, _FINEST_WAVE * diameter) / station_spacing(diameter)
+    pixels = np.maximum(pixels, _FINEST_WAVE * diameter)
+    pixels *= np.interp(to_tip / pixels, (0, _TIP_WAVES), (_TIP_STIFFNESS, 1))
+    return pixels / station_spacing(diameter)
 
 
 def trace_centerlines(graph: Graph, ends: Ends, field: FieldOfView | None) -> Centerlines:
@@ -87,10 +95,13 @@ def trace_centerlines(graph: Graph, ends: Ends, field: FieldOfView | None) -> Ce
     position = graph.position[graph.starts[section]] + share * length
     points = np.column_stack([np.interp(position, graph.position, axis) for axis in graph.points.T])
 
-    clearance = _clearances(graph, ends).reshape(-1, 2)[section]
-    clear = (share * length >= clearance[:, 0]) & ((1 - share) * length >= clearance[:, 1])
+    to_ends = np.column_stack([share, 1 - share]) * length[:, None]
+    is_tip = (graph.joints == FREE)[section]
+    is_apart = to_ends >= _clearances(graph, ends).reshape(-1, 2)[section]
+    clear = (is_apart | is_tip).all(axis=1)
     width = graph.section_widths[section]
-    wavelength = smoothing_wavelength(width, graph.diameter)
+    to_tip = np.where(is_tip, to_ends, np.inf).min(axis=1)
+    wavelength = smoothing_wavelength(width, to_tip, graph.diameter)
     points = smooth_runs(points, starts, wavelength, np.where(clear, 1, 0.3))
 
     normals = run_normals(points, starts)
@@ -99,7 +110,7 @@ def trace_centerlines(graph: Graph, ends: Ends, field: FieldOfView | None) -> Ce
     points += np.where(trusted, right - left, 0)[:, None] / 2 * normals
     points = smooth_runs(points, starts, wavelength, np.where(trusted, 1, 0.03))
 
-    clear &= ~_at_crossings(graph, section, points, normals)
+    clear &= is_apart.all(axis=1) & ~_at_crossings(graph, section, points, normals)
     if field is not None:
         # The rim cuts vessels off at a slant, and its darkness is no background.
         clear &= field.contains(*points.T, margin=_RIM_CLEARANCE * graph.diameter)

@@ -1,12 +1,12 @@
 """The masks that a graph is traced on: one for all vessels, or one for each tree."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from napari_av.base.classes import ARTERY, UNCERTAIN, VEIN
-from napari_av.imaging.frame import Frame
 from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.maps import SURE_LEVELS, SURE_LOGIT, LogitMap, VesselMaps
 
@@ -15,10 +15,13 @@ Planes = tuple[NDArray[np.bool_], ...]
 
 _TRACED_DIAMETER = 1000  # the network draws nothing finer
 _CLASS_BLUR = 0.004  # of the field
+_SURELY_VESSEL = 3  # log odds
+_MOSTLY = 0.7
 _PARTLY_COVERED = 64  # of 255
 _LONGEST_FLECK = 0.035  # of the field
 _FLECK_CONTACT = 0.3  # of its border
-_LONGEST_CROSSING = 0.06  # of the field
+_LONGEST_CROSSING = 0.04  # of the field
+_SLIMMEST_CROSSING = 10  # length over mean width
 _NEIGHBORHOOD = np.ones((3, 3), np.uint8)
 
 
@@ -29,12 +32,13 @@ def tracing_step(diameter: float) -> int:
 
 def two_trees(mask: NDArray[np.bool_], maps: VesselMaps) -> Planes:
     """Share a mask's pixels between the arteries and the veins, or give them to both."""
-    frame, leaning, overlap = maps.artery.frame, _steady_leaning(maps), maps.overlap.logits
+    frame, leaning, overlap = maps.artery.frame, _steady_leaning(maps), maps.overlap.logits.copy()
     vessels = frame.shrink(mask.view(np.uint8) * np.uint8(255)) > _PARTLY_COVERED
     for sense in (1, -1):
-        flecks = _flecks(vessels, vessels & (np.maximum(sense * leaning, overlap) > 0), frame)
-        leaning = np.where(flecks, np.float32(-sense * SURE_LOGIT), leaning)
-        overlap = np.where(flecks, np.float32(-SURE_LOGIT), overlap)
+        shared = vessels & (overlap > 0)
+        tree = shared | (vessels & ((leaning > 0) == (sense > 0)))
+        for box, fleck in _flecks(vessels, tree, shared, frame.diameter):
+            leaning[box][fleck], overlap[box][fleck] = -sense * SURE_LOGIT, -SURE_LOGIT
     any_artery, only_artery = (
         LogitMap(logits, frame).above(0.5, mask.shape)
         for logits in (np.maximum(leaning, overlap), np.minimum(leaning, -overlap))
@@ -42,8 +46,13 @@ def two_trees(mask: NDArray[np.bool_], maps: VesselMaps) -> Planes:
     return mask & any_artery, mask & ~only_artery
 
 
-def _flecks(vessels: NDArray[np.bool_], tree: NDArray[np.bool_], frame: Frame) -> NDArray[np.bool_]:
-    """Short pieces of one tree that lie in or along a vessel of the other, and their fringe."""
+def _flecks(
+    vessels: NDArray[np.bool_], tree: NDArray[np.bool_], shared: NDArray[np.bool_], diameter: float
+) -> Iterator[tuple[tuple[slice, slice], NDArray[np.bool_]]]:
+    """Pieces of one tree that are only part of a vessel of the other, each with a fringe, in a box.
+
+    They lie mostly within the other tree, or are short and lie along it.
+    """
     count, piece, boxes, _ = cv2.connectedComponentsWithStats(tree.view(np.uint8))
     inner = cv2.erode(tree.view(np.uint8), _NEIGHBORHOOD).view(bool)
     beside_other = cv2.dilate((vessels & ~tree).view(np.uint8), _NEIGHBORHOOD).view(bool)
@@ -51,8 +60,13 @@ def _flecks(vessels: NDArray[np.bool_], tree: NDArray[np.bool_], frame: Frame) -
     pieces = piece.ravel()[border]
     contact = np.bincount(pieces, beside_other.ravel()[border], count)
     is_fleck = contact > _FLECK_CONTACT * np.bincount(pieces, minlength=count)
-    is_fleck &= np.hypot(*boxes[:, 2:4].T) < _LONGEST_FLECK * frame.diameter
-    return cv2.dilate(is_fleck.view(np.uint8)[piece], _NEIGHBORHOOD).view(bool)
+    is_fleck &= np.hypot(*boxes[:, 2:4].T) < _LONGEST_FLECK * diameter
+    within = np.bincount(piece[shared], minlength=count)
+    is_fleck |= within > _MOSTLY * boxes[:, cv2.CC_STAT_AREA]
+    for index in np.flatnonzero(is_fleck):
+        left, top, width, height, _ = boxes[index]
+        box = slice(max(top - 1, 0), top + height + 1), slice(max(left - 1, 0), left + width + 1)
+        yield box, cv2.dilate((piece[box] == index).view(np.uint8), _NEIGHBORHOOD).view(bool)
 
 
 def _steady_leaning(maps: VesselMaps) -> NDArray[np.float32]:
@@ -60,11 +74,15 @@ def _steady_leaning(maps: VesselMaps) -> NDArray[np.float32]:
 
     Otherwise a doubtful vessel would be split lengthwise into two slivers.
     """
-    weight, leaning = expit(maps.vessel.logits), maps.artery.logits
-    sigma = _CLASS_BLUR * maps.artery.frame.diameter
-    total, around = (cv2.GaussianBlur(v, (0, 0), sigma) for v in (weight, weight * leaning))
+    leaning, size = maps.artery.logits, maps.artery.frame.size
+    weight = np.clip(maps.vessel.logits / (2 * _SURELY_VESSEL) + 0.5, 0, 1)
+    sigma = _CLASS_BLUR * maps.artery.frame.diameter / 2
+    total, around = (
+        cv2.GaussianBlur(cv2.pyrDown(v), (0, 0), sigma) for v in (weight, weight * leaning)
+    )
+    around = cv2.resize(around / (total + 1e-6), size)
     own_share = np.minimum(np.abs(leaning) / SURE_LOGIT, 1) * np.minimum(4 * weight, 1)
-    return own_share * leaning + (1 - own_share) * around / (total + 1e-6)
+    return around + own_share * (leaning - around)
 
 
 def one_mask(mask: NDArray[np.bool_], maps: VesselMaps) -> Planes:
@@ -82,7 +100,9 @@ def labeled_trees(labels: NDArray[np.uint8], diameter: float) -> Planes:
     if not unsure.any():
         return tuple(trees)
     count, piece, boxes, _ = cv2.connectedComponentsWithStats(unsure)
-    short = np.hypot(*boxes[:, 2:4].T) < _LONGEST_CROSSING * diameter
+    lengths = np.hypot(*boxes[:, 2:4].T)
+    widths = boxes[:, cv2.CC_STAT_AREA] / lengths
+    short = lengths < np.maximum(_LONGEST_CROSSING * diameter, _SLIMMEST_CROSSING * widths)
     short[0] = False  # the background
     pixels = np.flatnonzero(unsure)
     pieces, left_over = piece.ravel()[pixels], unsure.view(bool).copy()
