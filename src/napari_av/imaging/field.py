@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from napari_av.base.errors import InputError
 from napari_av.imaging.rim import Rim, find_rims
 
+TWO_EYES = (
+    "The picture shows two eyes, or several photos on one sheet."
+    " Save each photo as a file of its own."
+)
 _THUMBNAIL = 480  # least pixels along the longer side
 _DEPTH_MAP = 400  # pixels across a ragged field's map of distances from its outline
 
@@ -79,10 +83,7 @@ def find_field(photo: NDArray[np.uint8]) -> FieldOfView:
     if not rims:
         raise InputError("The picture is blank: it has no field of view.")
     if len(rims) > 1:
-        raise InputError(
-            "The picture shows two eyes, or several photos on one sheet."
-            " Save each photo as a file of its own."
-        )
+        raise InputError(TWO_EYES)
     return _enlarged(rims[0], step, thumbnail.shape, photo.shape)
 
 

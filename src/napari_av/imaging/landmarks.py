@@ -1,4 +1,4 @@
-"""The optic disc and the fovea, and the network that finds them."""
+"""The optic disc and the fovea, the eye's side, and how they are found."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,17 +7,24 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_av.imaging.field import FieldOfView
-from napari_av.imaging.frame import Frame
-from napari_av.imaging.networks import contrast_input, run_network
+from napari_av.base.errors import InputError
+from napari_av.imaging.field import TWO_EYES, FieldOfView
 from napari_av.imaging.sketch import Sketch
+from napari_av.imaging.survey import Survey, close_up, survey
+from napari_av.imaging.views import OVERVIEW, View
 
-LANDMARK_DIAMETER = 256
-LANDMARK_SIGMA = 1 / 8
-LANDMARK_STRIDE = 8
 Eye = Literal["left", "right"]
 _USUAL_AXIS = {"left": math.radians(7), "right": math.radians(173)}  # the fovea lies a little lower
 _SAME_DISC = 2  # radii that a grader may move a disc before its surroundings no longer apply
+WIDE_FIELD = 0.085  # a disc under this share of the field means a camera of about 70° or more
+_NEARLY_WIDE = 0.1
+_LIKELY, _PROBABLE, _BEYOND_DOUBT = 0.5, 0.75, 0.9
+_SURE_WITH_DISC, _SURE_WITHOUT_DISC = 1.5, 3.0  # lengths of the axis; see `Survey`
+_UPRIGHT = math.radians(55)  # an axis steeper than this tells no side
+_OFF_AXIS = math.radians(30)
+_FOVEA_DISTANCE = 1.5, 4.8  # disc diameters; infants' discs are small
+_TWO_PHOTOS = 1.7  # length over breadth
+_MOST_AIMS, _SETTLED, _ASTRAY = 3, 0.04, 0.6
 
 
 @dataclass(frozen=True)
@@ -76,35 +83,73 @@ class Landmarks:
         return (self.disc.x, self.disc.y) if self.disc else (field.x, field.y)
 
 
-def landmark_input(photo: NDArray[np.uint8], field: FieldOfView) -> tuple[NDArray, Frame]:
-    frame = Frame(field, LANDMARK_DIAMETER)
-    return contrast_input(photo, frame, LANDMARK_SIGMA), frame
-
-
-def read_peak(planes: NDArray) -> tuple[float, NDArray, NDArray]:
-    """Read one landmark from its logit, offset and further planes.
-
-    Returns the probability that it is at the peak and not elsewhere or out of view, its (x, y),
-    and the further planes' values there.
-    """
-    logit = planes[0].astype(np.float64)
-    rows, columns = np.indices(logit.shape)
-    row, column = np.unravel_index(logit.argmax(), logit.shape)
-    odds = np.exp(logit)
-    weight = odds * (np.hypot(rows - row, columns - column) < 2.5)
-    values = np.array([planes[1] + columns, planes[2] + rows, *planes[3:]])
-    mean = (values * weight).sum(axis=(1, 2)) / weight.sum()
-    return float(weight.sum() / (1 + odds.sum())), mean[:2] * LANDMARK_STRIDE, mean[2:]
-
-
 def network_landmarks(photo: NDArray[np.uint8], field: FieldOfView, sketch: Sketch) -> Landmarks:
-    image, frame = landmark_input(photo, field)
-    output = run_network("landmarks", image)
-    disc_probability, disc, (log_diameter,) = read_peak(output[:4])
-    fovea_probability, fovea, _ = read_peak(output[4:])
-    (disc_x, disc_y), (fovea_x, fovea_y) = frame.to_photo(np.array([disc, fovea])).tolist()
-    diameter = float(np.exp(log_diameter) * frame.pixel)
-    return Landmarks(
-        Disc(disc_x, disc_y, diameter) if disc_probability > 0.5 else None,
-        (fovea_x, fovea_y) if fovea_probability > 0.5 else None,
-    )
+    """Survey the photo and its trees, then outline the disc from close up."""
+    seen = survey(photo, field, sketch, _whole(field, OVERVIEW))
+    fundus = seen.fundus
+    _check_one_eye(seen, field)
+    is_small = seen.diameter < WIDE_FIELD * field.diameter
+    if fundus > _LIKELY and (is_small or seen.disc.probability < _BEYOND_DOUBT):
+        seen = _finer(seen, photo, field, sketch)
+    disc = None
+    if seen.disc.probability > _LIKELY:
+        disc = _outlined(photo, field, Disc(*seen.disc.point, seen.diameter))
+    fovea = seen.fovea.point if _is_fovea(seen, disc) else None
+    dx, dy = seen.axis
+    sureness = _SURE_WITH_DISC if disc else _SURE_WITHOUT_DISC
+    if math.hypot(dx, dy) < sureness:
+        return Landmarks(disc, fovea, fundus=fundus)
+    if disc and fovea:
+        dx, dy = fovea[0] - disc.x, fovea[1] - disc.y
+    eye: Eye | None = "left" if dx > 0 else "right"
+    if abs(dy) > math.tan(_UPRIGHT) * abs(dx):
+        eye = None
+    return Landmarks(disc, fovea, eye, math.atan2(dy, dx), fundus)
+
+
+def _whole(field: FieldOfView, size: int) -> View:
+    return View(field.x, field.y, field.diameter / size, size)
+
+
+def _finer(seen: Survey, photo: NDArray[np.uint8], field: FieldOfView, sketch: Sketch) -> Survey:
+    """In a wide field the disc is a few pixels of the overview, so look again at twice the size."""
+    finer = survey(photo, field, sketch, _whole(field, 2 * OVERVIEW))
+    is_small = finer.diameter < _NEARLY_WIDE * field.diameter
+    least = min(max(seen.disc.probability, _PROBABLE), _BEYOND_DOUBT)
+    return finer if is_small and finer.disc.probability > least else seen
+
+
+def _check_one_eye(seen: Survey, field: FieldOfView) -> None:
+    """Two photos without rims, side by side, make one long field with two discs."""
+    short, long = sorted((field.right - field.left, field.bottom - field.top))
+    if long > _TWO_PHOTOS * short and seen.fundus > _LIKELY and seen.second_disc > _BEYOND_DOUBT:
+        raise InputError(TWO_EYES)
+
+
+def _is_fovea(seen: Survey, disc: Disc | None) -> bool:
+    """A dark spot counts only where the rest of the anatomy puts the macula."""
+    if disc is None:
+        return seen.fovea.probability > _BEYOND_DOUBT
+    offset = np.subtract(seen.fovea.point, (disc.x, disc.y))
+    distance = np.hypot(*offset)
+    is_on_axis = offset @ seen.axis > math.cos(_OFF_AXIS) * distance * math.hypot(*seen.axis)
+    is_at_distance = _FOVEA_DISTANCE[0] < distance / disc.diameter < _FOVEA_DISTANCE[1]
+    return bool(seen.fovea.probability > _LIKELY and is_on_axis and is_at_distance)
+
+
+def _outlined(photo: NDArray[np.uint8], field: FieldOfView, rough: Disc) -> Disc:
+    """Aim at the disc again until the answer no longer depends on the aim."""
+    disc = rough
+    for _ in range(_MOST_AIMS):
+        aimed = disc
+        disc = Disc(*close_up(photo, field, aimed.x, aimed.y, aimed.diameter))
+        if not _is_within(disc, rough, _ASTRAY):
+            return aimed
+        if aimed is not rough and _is_within(disc, aimed, _SETTLED):
+            break
+    return disc
+
+
+def _is_within(disc: Disc, other: Disc, share: float) -> bool:
+    shift = math.hypot(disc.x - other.x, disc.y - other.y)
+    return max(shift, abs(disc.diameter - other.diameter)) < share * other.diameter
