@@ -7,7 +7,8 @@ import pytest
 
 from napari_av import Settings
 from napari_av.cli import app
-from napari_av.store import records
+from napari_av.store.columns import FLAGS as STUDY_FLAGS
+from studies import read_csv, write_photo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,11 +34,24 @@ def test_the_examples_run(dataset, tmp_path, monkeypatch):
     shutil.copytree(dataset / "images", "photos")
     exec("".join(examples("docs/api.md", "python")), {})
     run_commands("docs/api.md")
+
+
+def test_the_walk_through_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("manifest.csv").write_text(examples("docs/study.md", "csv")[0])
+    for number, row in enumerate(read_csv(Path("manifest.csv"))):
+        write_photo(Path("photos", row["file"]), number)
     run_commands("docs/study.md")
-    for folder in (tmp_path / "study" / name for name in "01"):
-        records.note_photo(folder, tmp_path / "photos" / f"{folder.name}.png", accepted="yes")
-    run_commands("docs/correcting.md")
-    assert (tmp_path / "taught-study" / "2" / "av.png").is_file()
+    columns = read_csv(Path("study/measurements.csv"))[0]
+    used = re.findall(r"photos\$(\w+)", "".join(examples("docs/study.md", "r")))
+    assert used
+    assert set(used) <= columns.keys()
+    assert (columns["participant"], columns["scale_source"]) == ("001", "disc")
+
+
+def test_the_studys_flags_are_documented():
+    text = (ROOT / "docs" / "study.md").read_text("utf-8")
+    assert [code for code in STUDY_FLAGS if f"`{code}`" not in text] == []
 
 
 def test_the_documented_settings_are_the_defaults(tmp_path):

@@ -18,6 +18,7 @@ app = typer.Typer(
     help="Label and measure the arteries and veins in color fundus photos. For research only.",
     add_completion=False,
     no_args_is_help=True,
+    context_settings={"max_content_width": 100},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -64,7 +65,7 @@ def view(
         int | None, Option(min=1, metavar="N", help="Grade N photos, chosen at random.")
     ] = None,
 ) -> None:
-    """Open napari with the plugin, on a photo, a saved result, or a study to review."""
+    """Open napari on a photo, a result, or a study to grade."""
     from napari_av.gui.launch import view
 
     view(path, grader, role, sample)
@@ -133,7 +134,7 @@ def measure(
 
 @app.command()
 def compare(study: Annotated[Path, Argument(metavar="STUDY")]) -> None:
-    """Measure how the same vessels changed between the visits of each eye."""
+    """Measure how each eye's vessels changed between visits."""
     from napari_av.store.study import Study
     from napari_av.workflows.comparing import compare_study
 
@@ -149,7 +150,7 @@ def figure(
     result: Annotated[Path, Argument(metavar="RESULT")],
     out: Annotated[Path, Option(metavar="FILE", help="A .png or .svg file.")],
 ) -> None:
-    """Draw one photo's figure for a paper, with a legend and a scale bar."""
+    """Draw one photo's figure for a paper."""
     from napari_av.workflows.figure import save_figure
     from napari_av.workflows.opening import load_as_in_table
 
@@ -167,7 +168,7 @@ def train(
     settings: SettingsOption = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Fit a paper's method on folders with images/ and av/, or on corrected studies."""
+    """Fit a paper's method. A DATASET has images/ and av/, or is a graded study."""
     from napari_av.classify.model_files import save_model
     from napari_av.workflows.datasets import read_dataset
     from napari_av.workflows.training import train
@@ -199,7 +200,7 @@ def evaluate(
     settings: SettingsOption = None,
     out: Annotated[Path | None, Option(metavar="CSV", help="Also write the scores here.")] = None,
 ) -> None:
-    """Score a method on a folder with images/ and av/: percent, with 95% intervals."""
+    """Score a method. A DATASET has images/ and av/. Scores are percent, with 95% intervals."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

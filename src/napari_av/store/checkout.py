@@ -59,8 +59,7 @@ class Checkout:
 
     def is_outdated(self) -> bool:
         try:
-            with self.folder.locked():
-                self._present_review(as_seen=True)
+            self._present_review(as_seen=True)
         except Outdated:
             return True
         return False

@@ -33,6 +33,7 @@ SET_ASIDE = "set-aside-"
 # In format 1 only
 PENDING = "pending-corrections.json"
 FAILURES = "failures.json"
+_FAILURES_START = b'{"version": 1, "failures": '
 
 _OURS = {RECORD, LABELS, SECTIONS, THUMBNAIL, GRADING, STATE, CHANGES, FAILURES, *PUBLISHED}
 
@@ -42,7 +43,16 @@ def is_result(folder: Path) -> bool:
 
 
 def is_study(folder: Path) -> bool:
-    return (folder / STATE).is_file() or (folder / FAILURES).is_file()
+    return (folder / STATE).is_file() or is_study_of_format_1(folder)
+
+
+def is_study_of_format_1(folder: Path) -> bool:
+    """By its content, since another program's file may have that name."""
+    try:
+        with (folder / FAILURES).open("rb") as file:
+            return file.read(len(_FAILURES_START)) == _FAILURES_START
+    except OSError:
+        return False
 
 
 def study_around(result: Path) -> Path | None:

@@ -118,18 +118,10 @@ class Study:
                     f"{layout.STATE} was damaged, and is kept as {keep_beside(path).name}."
                     " The settings are taken from the results; give the manifest again."
                 )
-            is_first = not path.exists()
             write_json(path, state.as_json())
-            if is_first and self._is_of_format_1():
+            if layout.is_study_of_format_1(self.folder):
                 (self.folder / layout.FAILURES).unlink()
         return remarks
-
-    def _is_of_format_1(self) -> bool:
-        try:
-            values = read_json(self.folder / layout.FAILURES, "a list of failures")
-        except InputError:
-            return False
-        return values.keys() == {"version", "failures"}
 
     def graders(self) -> list[str]:
         return [grader.name for grader in self.state.graders]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from napari_av.base.errors import InputError
+from napari_av.measure.columns import COLUMNS as MEASURED
 from napari_av.measure.columns import Column
 from napari_av.measure.scale import plain
 from napari_av.store.columns import MANIFEST_COLUMNS, definitions, names_in
@@ -17,6 +18,7 @@ _IDENTITY = ("format", "name")
 _LEADING = (
     *("status", "reason", "eye", "disc_x", "disc_y", "disc_diameter_px", "fovea_x", "fovea_y"),
     *("crae_px", "crve_px", "avr", "reviewed", "file", "review", "flags"),
+    *("grader", "graded_at", "comment", "departure", "notes"),
 )
 _MICRONS = {
     name: name.removesuffix("_um") + "_px" for name in names_in("vessels") if name.endswith("_um")
@@ -26,8 +28,9 @@ Listed = Sequence[tuple[Entry | None, Row]]
 
 def measurement_columns(listed: Listed, state: StudyState) -> list[str]:
     given = (*MANIFEST_COLUMNS, *state.roster.extra_columns) if state.roster else ()
+    measured = (column.name for column in MEASURED if column.table == "measurements")
     ours = (name for name in names_in("measurements") if name not in MANIFEST_COLUMNS)
-    columns = dict.fromkeys([*_IDENTITY, *given, *_LEADING, *ours])
+    columns = dict.fromkeys([*_IDENTITY, *given, *_LEADING, *measured, *ours])
     for _, row in listed:
         if not row.keys() <= columns.keys():  # it was measured by another version
             columns |= dict.fromkeys(row)
@@ -58,15 +61,14 @@ def vessel_rows(entry: Entry | None, row: Row) -> list[Row]:
 
 def grading_rows(listed: Listed, state: StudyState) -> list[Row]:
     """A row for each photo and each grader who has worked on it."""
-    second_graders = [grader.name for grader in state.graders if grader.role == "second"]
     rows = []
     for entry, row in listed:
         if entry is None:
             continue
         gradings = [(entry, {"role": "first"})]
-        for grader in second_graders:
-            if second := entry.of_second_grader(grader):
-                gradings.append((second, {"role": "second", "grader": grader}))
+        for grader in state.graders:
+            if second := entry.of_second_grader(grader.name):
+                gradings.append((second, {"role": "second", "grader": grader.name}))
         for graded, who in gradings:
             record, review = graded.record, graded.review
             if not (record and review and (graded.state or review.comment)):

@@ -12,14 +12,12 @@ from napari_av.store.locks import holding, study_lock
 from napari_av.store.naming import stems_for
 from napari_av.store.placement import Placement, place_results
 from napari_av.store.protocol import Protocol
-from napari_av.store.records import Row
-from napari_av.store.rows import flags_of
 from napari_av.store.state import NOT_REACHED, Failure, Roster
 from napari_av.store.study import Study
 from napari_av.workflows.datasets import pair_masks
 from napari_av.workflows.executors import on_cluster, on_threads
 from napari_av.workflows.jobs import Done, Job
-from napari_av.workflows.outcome import Outcome, counted, describe_passed_over, some_of
+from napari_av.workflows.outcome import Outcome, counted, describe_passed_over, study_remarks
 from napari_av.workflows.planning import Inputs, describe_changes, find_inputs, next_protocol
 from napari_av.workflows.publishing import publish
 from napari_av.workflows.roster import Listing
@@ -214,22 +212,5 @@ class _Run:
             earlier=sum(row["status"] == "ok" and row["name"] not in due for row in rows),
             lapsed=list(lapsed),
             passed_over=describe_passed_over(self._inputs.other_files, self._inputs.unlisted),
-            remarks=self._remarks + _study_remarks(everything, self._placement),
+            remarks=self._remarks + study_remarks(everything, self._placement),
         )
-
-
-def _study_remarks(rows: list[Row], placement: Placement) -> list[str]:
-    def flagged(code: str) -> list[str]:
-        return [str(row["name"]) for row in rows if code in flags_of(row)]
-
-    renamed = [f"{old} to {new}" for old, new in placement.renamed.items()]
-    sentences = {
-        "Renamed, with any corrections": renamed,
-        "Now another picture, so the grading is set aside until the earlier one returns": (
-            placement.set_aside
-        ),
-        "The photo is missing for": flagged("photo_missing"),
-        "Not measured by the study's protocol (see the column departure)": flagged("departs"),
-        "The photo shows the other eye than the manifest says": flagged("eye_conflict"),
-    }
-    return [f"{text}: {some_of(names)}." for text, names in sentences.items() if names]

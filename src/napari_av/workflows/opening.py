@@ -21,7 +21,7 @@ def open_folder(path: Path, grader: str) -> tuple[Checkout, Result, Photo | None
     if layout.GRADING in folder.path.parts:
         raise InputError(f"{path} is kept by its study: open the photo's own folder.")
     name = result_name(folder.path, study)
-    enrolled = study.state.grader(grader) if study else None
+    enrolled = (study.state.grader(grader) or study.enroll(grader)) if study and grader else None
     if study and enrolled and enrolled.role == "second":
         own = folder.of_second_grader(grader)
         if not layout.is_result(own.path):

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from napari_av.store.placement import Placement
 from napari_av.store.records import Row
+from napari_av.store.rows import flags_of
 
 _MOST_NAMED = 8
 
@@ -56,3 +58,24 @@ def describe_passed_over(files: Sequence[Path], folders: Sequence[Path]) -> str:
         names = some_of([folder.name for folder in folders])
         parts.append(f"{counted(len(folders), 'folder')} that cannot be listed ({names})")
     return " and ".join(parts)
+
+
+def study_remarks(rows: list[Row], placement: Placement) -> list[str]:
+    def flagged(code: str) -> list[str]:
+        return [str(row["name"]) for row in rows if code in flags_of(row)]
+
+    measured = (row for row in rows if row["status"] == "ok" and row["review"] != "ungradable")
+    renamed = [f"{old} to {new}" for old, new in placement.renamed.items()]
+    sentences = {
+        "No AVR (see the column reason) for": [
+            str(row["name"]) for row in measured if row["avr"] is None
+        ],
+        "Renamed, with any corrections": renamed,
+        "Now another picture, so the grading is set aside until the earlier one returns": (
+            placement.set_aside
+        ),
+        "The photo is missing for": flagged("photo_missing"),
+        "Not measured by the study's protocol (see the column departure)": flagged("departs"),
+        "The photo shows the other eye than the manifest says": flagged("eye_conflict"),
+    }
+    return [f"{text}: {some_of(names)}." for text, names in sentences.items() if names]

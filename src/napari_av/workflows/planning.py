@@ -61,6 +61,9 @@ def next_protocol(
         disc_microns = earlier.disc_microns
 
     chosen = (earlier.settings if earlier else Settings()).changed(**given)
+    model = chosen.classifier.model
+    if model and "classifier" not in given and not model.exists():
+        raise InputError(f"The study's model {model} is gone: give it again, or give a method.")
     choose_model(chosen.classifier)  # a bad model is one message, not a failure of every photo
     masked, masks = (earlier.masked, earlier.masks) if earlier else (False, None)
     if vessels:
@@ -97,4 +100,6 @@ def describe_changes(earlier: Protocol | None, now: Protocol, given: Settings | 
         unusual.append("classifier.model")
     if kept := [key for key in unusual if key not in asked]:
         sentences.append(f"The study keeps its {spoken_settings(now.settings, kept)}.")
+    if now.disc_microns and now.disc_microns == earlier.disc_microns:
+        sentences.append(f"The study keeps its scale from a disc of {now.disc_microns:g} microns.")
     return sentences

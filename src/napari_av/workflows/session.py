@@ -263,9 +263,9 @@ class Session:
         if folder.path == self.folder:
             self._checkout().save(result, self._encode(result), self._protocol())
         else:
-            automatic = self.automatic or self._automatic_values(result)
-            protocol = study and study.protocol
-            tuned = result.settings.differences(protocol.settings) if protocol else {}
+            usual = study.protocol.settings if study and study.protocol else result.settings
+            automatic = self._automatic_values(result, usual)
+            tuned = result.settings.differences(usual)
             with self._editing:  # so that no edit falls between the old place and the new
                 review = self._review.but(tuned=tuned)
                 write_result(result, folder, self._thumbnail(result), review, automatic)
@@ -274,11 +274,13 @@ class Session:
                     self.study = study
         background.save_soon(None, study, self._report)
 
-    def _automatic_values(self, result: Result) -> Row:
-        if result.corrections and self.pipeline:
-            with self._computing:
-                result = self.pipeline.run(result.settings, ())
-        return {} if result.corrections else automatic_values(result.measurements)
+    def _automatic_values(self, result: Result, settings: Settings) -> Row:
+        if not result.corrections and result.settings == settings:
+            return automatic_values(result.measurements)
+        if self.pipeline is None:
+            return {}
+        with self._computing:
+            return automatic_values(self.pipeline.run(settings).measurements)
 
     def _thumbnail(self, result: Result) -> bytes | None:
         if self.needs_photo:
