@@ -1,12 +1,15 @@
 """The JSON side of a stored result, which a study reads without touching any array."""
 
 import hashlib
+import json
 import os
+import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from napari_av.anatomy.corrections import Corrections
 from napari_av.base.errors import reading
@@ -78,11 +81,27 @@ class Record(Stored):
     relative_photo: str | None = None
     study: Stamp
 
+    # A study keeps 10,000 records at hand, so they share what they have in common.
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _share_settings(cls, values: object) -> Settings:
+        return _settings(json.dumps(values))
+
+    @field_validator("measurements")
+    @classmethod
+    def _share_columns(cls, row: Row) -> Row:
+        return dict(zip(map(sys.intern, row), row.values(), strict=True))
+
     def photo(self, folder: Path) -> Path | None:
         """Where the photo is now, or failing that where it was."""
         if self.source.path is None:
             return None
         return Place(absolute=str(self.source.path), relative=self.relative_photo).find(folder)
+
+
+@lru_cache(maxsize=64)
+def _settings(text: str) -> Settings:
+    return Settings.model_validate(json.loads(text))
 
 
 def automatic_values(measurements: Mapping[str, Value]) -> Row:

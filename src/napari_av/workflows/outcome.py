@@ -68,7 +68,7 @@ def study_remarks(rows: list[Row], placement: Placement) -> list[str]:
     renamed = [f"{old} to {new}" for old, new in placement.renamed.items()]
     sentences = {
         "No AVR (see the column reason) for": [
-            str(row["name"]) for row in measured if row["avr"] is None
+            str(row["name"]) for row in measured if not (row["avr"] or row.get("avr_rings"))
         ],
         "Renamed, with any corrections": renamed,
         "Now another picture, so the grading is set aside until the earlier one returns": (
