@@ -30,7 +30,14 @@ from napari_av.imaging.fit import check_fit
 from napari_av.imaging.landmarks import Disc, Landmarks, network_landmarks
 from napari_av.imaging.photos import Photo, Source
 from napari_av.imaging.psef import psef_landmarks
-from napari_av.imaging.quality import Appearance, Quality, check_fundus, inspect_photo, rate
+from napari_av.imaging.quality import (
+    Appearance,
+    Quality,
+    check_colors,
+    check_fundus,
+    inspect_photo,
+    rate,
+)
 from napari_av.imaging.sketch import Sketch
 from napari_av.measure.flags import NOTE_SEPARATOR, join_codes, split_codes
 from napari_av.measure.measurements import Measurements, measure
@@ -97,7 +104,8 @@ def fundus_check(
     check_fundus(photo.pixels, appearance, sketch, seen_landmarks)
 
 
-def mask_check(given: NDArray[np.uint8], sketch: Sketch) -> None:
+def mask_check(given: NDArray[np.uint8], appearance: Appearance, sketch: Sketch) -> None:
+    check_colors(appearance)
     check_fit(given > 0, sketch, "The vessel mask")
 
 
