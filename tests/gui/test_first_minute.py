@@ -104,10 +104,10 @@ def test_renaming_or_deleting_in_mid_run(grader, photo):
 def test_several_photos_keep_their_own_results(grader, photo):
     first = grader.viewer.add_image(photo)
     grader.press(grader.panel.run)
-    zoom = grader.viewer.scene.camera.zoom
     second = grader.viewer.add_image(photo[:, ::-1], scale=(0.25, 0.25))
     grader.press(grader.panel.run)
-    assert grader.viewer.scene.camera.zoom == pytest.approx(4 * zoom, rel=0.1)
+    height = 0.25 * len(photo) * grader.viewer.scene.camera.zoom
+    assert 0.7 < height / min(grader.viewer.canvas.size) < 1.1
     assert grader.panel.correct.eye.value == "right"
     grader.panel.photo.value = first
     assert grader.panel.correct.eye.value == "left"

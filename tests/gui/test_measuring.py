@@ -109,16 +109,19 @@ def test_a_vessel_is_left_out_brought_in_and_measured_by_its_branches(grader, re
     grader.type("Ctrl+Z")
     assert grader.case.strip.label == ARTERY
 
+    def measured():
+        return {station for counted in grader.result.counted for station in counted.stations}
+
+    automatic = measured()
     for _ in result.counted[1:]:  # until one forks where its branches can be measured
         grader.type("W")
-        trunk = selected(grader).vessel
+        trunk = selected(grader)
         grader.type("B")
         if not grader.message:
             break
-    now = {counted.vessel for counted in grader.result.counted}
-    assert trunk not in now and now & set(result.vasculature[trunk].children)
+    assert trunk.stations[0] not in measured() and measured() - automatic
     grader.type("T")
-    assert trunk in {counted.vessel for counted in grader.result.counted}
+    assert measured() == automatic
 
 
 def test_a_missed_vessel_is_added_with_two_clicks_and_a_merged_one_is_split(grader, result):
