@@ -102,7 +102,7 @@ def test_the_disc_is_moved_resized_and_drawn_and_the_fovea_and_eye_are_set(grade
     assert (x + 13, y + 5, diameter + 10) == disc_now()
     assert f"AVR {grader.result.avr:.3f} ± " in grader.panel.headline.avr.value
     assert grader.result.avr != result.avr
-    grader.drag((x - 55, y - 55), (x, y), (x + 55, y + 55))
+    grader.drag((x - 55, y), (x, y), (x + 55, y))
     assert (x, y, 110) == disc_now()
     grader.drag((x, y), (x, y + 3), (x, y + 6))
     assert (x, y + 6, 110) == disc_now()

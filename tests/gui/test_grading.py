@@ -58,7 +58,7 @@ def test_verdicts_comments_and_edits_leave_their_trace(grader, study):
     assert rows.review.tolist() == ["accepted", "ungradable", "edited"]
     assert rows.comment.tolist() == ["A1 is a stray wisp", "", ""]
     assert set(rows.grader) == {"AB"} and rows.graded_at.notna().all()
-    assert (rows.avr.iloc[0], rows.avr_automatic.iloc[0]) == pytest.approx((graded, automatic))
+    assert (rows.avr.iloc[0], rows.auto_avr.iloc[0]) == pytest.approx((graded, automatic))
     assert pd.isna(rows.avr.iloc[1]) and UNGRADABLE_REASONS[1] in rows.reason.iloc[1]
 
     grader.open_tab("Photos")
@@ -96,7 +96,7 @@ def test_a_second_grader_sees_nothing_of_the_first(grader, study):
     assert table(study).avr.equals(first.avr)
     gradings = pd.read_csv(study / "gradings.csv", dtype={"name": str})
     second = gradings.set_index("grader").loc["CD"]
-    assert (second["name"], second.avr) == (name, pytest.approx(first.avr_automatic[name]))
+    assert (second["name"], second.avr) == (name, pytest.approx(first.auto_avr[name]))
 
 
 def test_an_outdated_view_says_so_and_is_not_accepted(grader, study):

@@ -20,6 +20,8 @@ from napari_av.gui.tour import Tour
 from napari_av.gui.visits import Visits
 from napari_av.gui.workspace import Workspace
 
+_HELP = "W: next counted vessel, V: labels, G: green, O: overview, S: flip, X: leave out"
+
 
 class Bench:
     reason_wanted = Signal()  # for calling the photo ungradable
@@ -111,6 +113,7 @@ class Bench:
                 "[": partial(self.tools.resize_brush, -1),
                 "]": partial(self.tools.resize_brush, 1),
             }
+        layer.help = _HELP
         for key, action in actions.items():
             layer.bind_key(key, partial(_press, action), overwrite=True)
 

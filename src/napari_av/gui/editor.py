@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from napari.layers import Layer
 from numpy.typing import NDArray
+from qtpy.QtCore import QTimer
 
 from napari_av.anatomy.corrections import Correction, Paint, SetEye
 from napari_av.base.classes import ARTERY, BACKGROUND, VEIN
@@ -133,8 +134,11 @@ class Editor:
         layer.editable = case.has_photo and role == LABELS
 
     def _on_paint(self, event: Any) -> None:
+        # napari may announce a change before it makes it.
+        QTimer.singleShot(0, partial(self._take_paint, event.source))
+
+    def _take_paint(self, layer: Layer) -> None:
         """napari's own brush, eraser or fill has made the layer differ from the result."""
-        layer = event.source
         case = next((c for c in self.workspace.cases.values() if layer in c.layers.all()), None)
         if not (case and case.result):
             return

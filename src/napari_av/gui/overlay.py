@@ -16,7 +16,7 @@ from napari_av.gui import viewport
 from napari_av.gui.case import Case
 from napari_av.gui.grips import WallGrip, ends_of
 from napari_av.gui.marks import Line, Marks, Tag, runs
-from napari_av.gui.pens import DASHED, DOTTED, WALL_COLORS, pen, polygon
+from napari_av.gui.pens import DASHED, DOTTED, HAIRLINE, WALL_COLORS, pen, polygon
 from napari_av.gui.selection import Selection
 from napari_av.gui.strip import Strip
 from napari_av.gui.tags import draw_banner, draw_tags
@@ -160,9 +160,9 @@ class Overlay(QWidget):
             self._draw_cross(painter, np.array(marks.fovea))
         if self.look.walls:
             for label, color in WALL_COLORS.items():
-                faint = pen(color, opacity=0.6, style=DOTTED)
+                faint = pen(color, opacity=0.8, style=DOTTED)
                 self._draw_lines(painter, marks.other_walls[label], faint)
-                self._draw_lines(painter, marks.counted_walls[label], pen(color))
+                self._draw_lines(painter, marks.counted_walls[label], pen(color, HAIRLINE))
 
     def _draw_selection(self, painter: QPainter, case: Case) -> None:
         result, selection, strip = case.result, case.selection, case.strip

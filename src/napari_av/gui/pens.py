@@ -10,6 +10,7 @@ from napari_av.base.classes import ARTERY, VEIN
 WALL_COLORS = {ARTERY: "#fff200", VEIN: "#40f0ff"}
 """Red and blue hairlines do not show on a fundus."""
 
+HAIRLINE = 1.4  # screen pixels; a thinner one fades on a bright fundus
 DASHED, DOTTED = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 
 

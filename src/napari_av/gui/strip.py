@@ -13,7 +13,8 @@ from napari_av.measure.zones import ZONES, in_zone
 from napari_av.result import Result
 
 _MARGIN = 0.2  # disc radii beyond zone B, which leave room to drag the ends
-_REACH = 1.5  # calibers to either side
+_REACH = (1.5, 3.5)  # calibers to either side, at least and at most
+_SHAPE = 0.18  # the reach, in lengths, at which the picture is hardly distorted
 _LEAST_REACH = 0.008  # of the field
 _PICTURE = (480, 128)  # columns and rows
 
@@ -79,7 +80,8 @@ def straighten(
     points, normals = vessels.points[stations], vessels.normals[stations]
     calibers = vessels.calibers[stations]
     usual = float(np.nanmedian(calibers)) if np.isfinite(calibers).any() else 0.0
-    reach = max(_REACH * usual, _LEAST_REACH * result.field.diameter)
+    reach = float(np.clip(_SHAPE * along[-1], *np.multiply(_REACH, usual)))
+    reach = max(reach, _LEAST_REACH * result.field.diameter)
 
     label = int(vessels.labels[index])
     caption = f"{CLASS_NAMES[label].capitalize()}, not counted"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from napari.layers import Image, Layer
@@ -18,12 +17,11 @@ from napari_av.gui.marks import Line, Tag
 from napari_av.gui.workspace import Workspace
 from napari_av.imaging.landmarks import Disc
 from napari_av.measure.zones import ZONES
+from napari_av.workflows.comparison import Comparison, compare_visits
 from napari_av.workflows.session import Session
 
-if TYPE_CHECKING:
-    from napari_av.workflows.comparison import Comparison
-
 _FLICKER_MS = 600
+_APART = 1.02  # widths
 _AROUND_THE_DISC = 1.15 * ZONES["c"][1]  # disc diameters
 
 Visit = tuple[str, Session]
@@ -36,7 +34,7 @@ class Pair:
     names: tuple[str, str]
     pictures: tuple[NDArray[np.uint8], NDArray[np.uint8]]
     corner: NDArray[np.intp]
-    comparison: "Comparison"
+    comparison: Comparison
 
 
 class Visits:
@@ -98,7 +96,7 @@ class Visits:
         self.side_by_side = side_by_side
         if self.pair:
             height, width = self.pair.pictures[0].shape[:2]
-            shift = np.array([width * side_by_side, 0])
+            shift = np.array([round(_APART * width) * side_by_side, 0])
             self.layers[1].translate, self.layers[1].opacity = shift[::-1], 1
             self._mark(self.pair, shift)
             size = shift + np.array([width, height])
@@ -155,8 +153,6 @@ class Visits:
 
 
 def _pair_of(first: Visit, second: Visit, progress: Progress) -> Pair:
-    from napari_av.workflows.comparison import compare_visits
-
     results, photos = [], []
     for name, session in (first, second):
         if session.photo is None:

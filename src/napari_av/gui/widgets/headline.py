@@ -30,7 +30,12 @@ class Headline(Container):
         tight(self).native.layout().setSpacing(0)
         self.details.native.setAlignment(Qt.AlignmentFlag.AlignTop)
         workspace = bench.workspace
-        for signal in (workspace.updated, workspace.chosen, bench.look.changed):
+        for signal in (
+            workspace.updated,
+            workspace.chosen,
+            bench.look.changed,
+            bench.visits.changed,
+        ):
             follow(self, signal, self._show)
         self._show()
 
@@ -39,12 +44,27 @@ class Headline(Container):
         self.hide_avr.native.setChecked(not shown)
         if case and case.result and case.session:
             self.avr.value, lines = _describe(case.result, case.session, with_values=shown)
+        elif self.bench.visits.pair:
+            self.avr.value, lines = "Two visits", ["Esc goes back to the photo."]
         else:
             self.avr.value, lines = "", ["Open a photo and press Label vessels."]
-        self.details.value = "\n".join(filter(None, lines))
+        text = "\n".join(filter(None, lines))
         notes = case.result.measurements["notes"] if case and case.result else ""
-        self.details.tooltip = f"{self.details.value}\n{notes or ''}".strip()
-        self.details.native.setFixedHeight(_LINES * self.details.native.fontMetrics().lineSpacing())
+        self.details.tooltip = f"{text}\n{_sentence(notes)}".strip()
+        self._fit(text)
+
+    def _fit(self, text: str) -> None:
+        """Show as many words as the box holds. The tooltip has all."""
+        label = self.details.native
+        label.setMinimumHeight(0)
+        label.setText("\n" * (_LINES - 1) + " ")
+        width = max(label.width(), self.native.width())
+        height, words = label.heightForWidth(width), text.split(" ")
+        label.setText(text)
+        while label.heightForWidth(width) > height and len(words) > 1:
+            words.pop()
+            label.setText(" ".join(words) + "…")
+        label.setFixedHeight(height)
 
 
 def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[str, list[str]]:
@@ -53,7 +73,10 @@ def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[s
         return "Ungradable", [_sentence(verdict.reason)]
     part = "" if row["avr"] is not None else "_temporal"
     if (avr := row[f"avr{part}"]) is None:
-        return "No AVR", [_sentence(row["reason"]), _remarks(result)]
+        return "No AVR", [
+            _sentence((row["reason"] or "").removeprefix("No AVR, because ")),
+            _remarks(result),
+        ]
     labels = [counted.label for counted in result.counted]
     counts = f"{labels.count(ARTERY)} arteries, {labels.count(VEIN)} veins."
     if not with_values:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from napari_av.base.classes import CLASS_NAMES
 from napari_av.gui.selection import Selection
-from napari_av.measure.columns import COLUMNS
+from napari_av.measure.columns import COLUMNS, Column
 from napari_av.result import Result
 
 _DEFINED = {(column.table, column.name): column for column in COLUMNS}
@@ -77,7 +77,11 @@ def _titled(
     for name, value in values.items():
         if dropped in name and name.replace(dropped, kept) in values:
             continue
-        column = _DEFINED[table, name]
+        column = _DEFINED.get((table, name)) or _retired(table, name)
         title = f"{column.title}, {column.unit}" if column.unit else column.title
         titled[title], meanings[title] = value, f"{column.meaning}\nColumn: {name}"
     return titled, meanings
+
+
+def _retired(table: str, name: str) -> Column:
+    return Column(table, name, "", "From the version that saved this.", name.replace("_", " "))

@@ -61,7 +61,12 @@ class Panel(Container):
         follow(self, workspace.said, self.status.say)
         for signal in (workspace.updated, bench.look.changed):
             follow(self, signal, self._show_state)
-        for signal in (workspace.layers_changed, workspace.chosen, bench.review.opened):
+        for signal in (
+            workspace.layers_changed,
+            workspace.chosen,
+            bench.review.opened,
+            bench.review.asked,
+        ):
             follow(self, signal, self._show_photos)
         self._show_photos()
 
@@ -119,7 +124,10 @@ class Panel(Container):
             if self.workspace.current in self.photo.choices:
                 self.photo.value = self.workspace.current
         grading = self.bench.review.grading
-        self._choosing.visible = not grading or len(self.photo.choices) > 1
+        is_asking = self.bench.review.waiting is not None and not self.photo.choices
+        self._choosing.visible = len(self.photo.choices) > 1 or not (grading or is_asking)
+        self.headline.visible = not is_asking
+        self.tabs.setEnabled(not is_asking)
         self.tabs.setTabVisible(self.tabs.count() - 1, grading is not None)
         self.grader.native.setReadOnly(grading is not None)
         role = f", {'second' if grading.is_second else 'first'} grader" if grading else ""

@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QSizePolicy, QWidget
 from napari_av.gui.bench import Bench
 from napari_av.gui.grips import Grip, WallGrip, ends_of, grip_at
 from napari_av.gui.marks import runs, width_text
-from napari_av.gui.pens import DASHED, DOTTED, WALL_COLORS, image, pen, polygon
+from napari_av.gui.pens import DASHED, DOTTED, HAIRLINE, WALL_COLORS, image, pen, polygon
 from napari_av.gui.strip import Strip
 from napari_av.gui.widgets.parts import follow
 
@@ -124,7 +124,7 @@ class StripView(QWidget):
         grip, color = self.tools.sketch.grip, WALL_COLORS[strip.label]
         known = np.isfinite(strip.left + strip.right)
         for chosen, style in ((strip.measured, None), (~strip.measured, DOTTED)):
-            painter.setPen(pen(color, style=style))
+            painter.setPen(pen(color, HAIRLINE, style=style))
             for run in runs(known & chosen):
                 for side in (-1, 1):
                     wall = self.point_of(strip, run, strip.offsets(side)[run])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from magicgui.widgets import ComboBox, Container
@@ -14,10 +13,9 @@ from napari_av.gui.widgets.listings import Listing
 from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row, switch, tight
 from napari_av.gui.widgets.table_tab import ColumnView
 from napari_av.store.study import Study
+from napari_av.workflows.comparing import in_visit_order, other_visits
+from napari_av.workflows.comparison import Comparison
 from napari_av.workflows.session import Session
-
-if TYPE_CHECKING:
-    from napari_av.workflows.comparison import Comparison
 
 Choice = tuple[str, Callable[[], tuple[Visit, Visit]]]
 _NONE = "Label a second photo of this eye, or give the study a manifest with participants."
@@ -92,8 +90,6 @@ class VisitsTab(Container):
 
 
 def _in_study(study: Study | None, this: Visit) -> list[Choice]:
-    from napari_av.workflows.comparing import in_visit_order, other_visits
-
     session = this[1]
     if study is None or session.folder is None:
         return []
@@ -107,13 +103,13 @@ def _in_study(study: Study | None, this: Visit) -> list[Choice]:
     return [(other, partial(in_order, other)) for other in other_visits(study, name)]
 
 
-def _summary(comparison: "Comparison") -> str:
+def _summary(comparison: Comparison) -> str:
     changes = {"AVR": comparison.avr, "CRAE": comparison.crae, "CRVE": comparison.crve}
     lines = [f"{name} {change}" for name, change in changes.items() if change]
     return "\n".join(filter(None, [*lines, comparison.reason, *comparison.notes]))
 
 
-def _listing(comparison: "Comparison") -> Listing:
+def _listing(comparison: Comparison) -> Listing:
     vessels = comparison.vessels
     columns = {
         "Vessel": [vessel.name for vessel in vessels],
