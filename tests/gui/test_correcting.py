@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
 
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.gui.drawings import LABELS
@@ -60,6 +62,10 @@ def test_the_brush_works_without_the_labels_and_its_vessel_outlives_all(grader, 
     grader.type("V", "]")
     grader.drag(*MACULA)
     assert not grader.layer(LABELS).visible and grader.viewer.scene.camera.center == center
+    QTest.keyPress(grader.canvas, Qt.Key.Key_Space)
+    grader.drag(*MACULA)
+    QTest.keyRelease(grader.canvas, Qt.Key.Key_Space)
+    assert len(grader.result.corrections) == 1 and grader.viewer.scene.camera.center != center
     grader.type("Esc", "X")
     assert grader.message and grader.button("Pointer").isChecked()
     assert undo.mapToGlobal(undo.rect().center()) == place
@@ -77,6 +83,7 @@ def test_the_brush_works_without_the_labels_and_its_vessel_outlives_all(grader, 
 def test_naparis_own_tools_correct_and_mistakes_are_taken_back(grader, result, vein):
     layer = grader.layer(LABELS)
     grader.type("F")
+    assert not grader.button("Pointer").isChecked()
     grader.click((2, 2))
     assert "taken back" in grader.message
     grader.type("P")

@@ -112,3 +112,12 @@ def test_an_outdated_view_says_so_and_is_not_accepted(grader, study):
     assert f"AVR {theirs:.3f}" in grader.panel.headline.avr.value
     grader.type("A")
     assert (table(study).review[name], load(study / name).avr) == ("accepted", theirs)
+
+
+def test_a_result_that_cannot_be_opened_leaves_no_other_photo_in_its_place(grader, study):
+    order = begin(grader, study, "AB")
+    shutil.rmtree(study / order[2])
+    grader.type("N", "N")
+    assert order[2] in grader.message and grader.case is None
+    grader.press("Previous")
+    assert grader.case.anchor.name == order[1]

@@ -114,8 +114,13 @@ class Bench:
                 "]": partial(self.tools.resize_brush, 1),
             }
         layer.help = _HELP
+        layer.events.mode.connect(self._on_mode)
+        layer.bind_key("Space", partial(Tools.hold_to_pan, self.tools), overwrite=True)
         for key, action in actions.items():
             layer.bind_key(key, partial(_press, action), overwrite=True)
+
+    def _on_mode(self) -> None:
+        self.tools.changed.emit()
 
 
 def _press(action: Callable[[], object], _layer: Layer) -> None:

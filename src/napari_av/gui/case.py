@@ -209,8 +209,8 @@ class Case:
         if switching:
             self.switched.emit()
         self.updated.emit()
-        if switching:
-            self.refresh()  # the stages that were being looked at
+        if self.layers.has_coming:
+            self.refresh()
 
     def _switch_layers(self, session: Session) -> None:
         self._next, self.selection = None, None
@@ -234,8 +234,8 @@ class Case:
         self.strip = straighten(result, selection, photo) if result and selection else None
 
     def _fail(self, session: Session, error: Exception) -> None:
-        if session is self._next:
-            self._next = None
+        if session is self._next and not self._closed:  # or the last photo would pass for it
+            self.desk.viewer.layers.remove(self.anchor)
         if isinstance(error, Outdated) and session is self.session and not self._closed:
             self.outdated.emit(str(error))
         else:

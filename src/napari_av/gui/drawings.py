@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from napari.layers import Labels
 from napari.utils.colormaps import Colormap, DirectLabelColormap
 from numpy.typing import NDArray
 
@@ -136,6 +137,16 @@ def _sections(display: Display) -> Drawing:
     return Drawing("labels", maps.section_map(display.result.graph), style)
 
 
+@dataclass(frozen=True, eq=False)
+class _Itself:
+    """An array that equals only itself."""
+
+    array: NDArray | None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Itself) and other.array is self.array
+
+
 class Role(NamedTuple):
     draw: Callable[[Display], Drawing]
     inputs: Callable[[Display], object]  # it is drawn again only when these change
@@ -155,15 +166,15 @@ ROLES = {  # from the bottom of the layer list to its top
     PROBABILITY: Role(_probability, lambda d: (d.result.evidence, d.palette)),
     SECTIONS: Role(_sections, lambda d: d.result.graph),
     JUNCTIONS: Role(_junctions, lambda d: d.result),
-    LABELS: Role(_labels, lambda d: (d.result, d.palette)),
-    ERRORS: Role(_errors, lambda d: (d.result, id(d.reference))),
+    LABELS: Role(_labels, lambda d: (_Itself(d.result.labels), d.palette)),
+    ERRORS: Role(_errors, lambda d: (d.result, _Itself(d.reference))),
 }
 STAGES = (CHANNELS, SPLINE, VESSEL_MAP, HEATMAP, PROBABILITY, SECTIONS, JUNCTIONS)
 
 
 def warm_up() -> None:
-    """Have napari compile what the labels need, which would block the UI thread for a second."""
-    _class_colors(PALETTES["standard"])
+    """Have napari import and compile what labels need, which would block the UI for a second."""
+    Labels(np.zeros((2, 2), np.uint8), colormap=_class_colors(PALETTES["standard"]))
 
 
 def available(roles: Collection[str], *, photo: bool) -> list[str]:

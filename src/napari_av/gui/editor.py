@@ -24,6 +24,7 @@ from napari_av.workflows.session import Session
 
 _LARGEST_STROKE = 0.1  # of the photo; more is a fill of the background, by mistake
 _BRUSHES_ACROSS = 250  # the photo
+_UNSIGNED = "Type your name below, so that the study can tell whose edits these are."
 _NOTHING_SELECTED = "Click a vessel first."
 
 
@@ -40,7 +41,8 @@ class Editor:
                 session.correct(correction)
 
         if case := self.correctable():
-            self.workspace.said.emit("")
+            is_unsigned = case.session and case.session.study and not case.session.grader
+            self.workspace.said.emit(_UNSIGNED if is_unsigned else "")
             case.act(act)
 
     def correctable(self) -> Case | None:

@@ -38,10 +38,13 @@ def read(path: str | Path) -> list:
             raise InputError(f"{path} is a study, which only a viewer can step through.")
         launch.open_panel(viewer).review.open(path)
         return [(None,)]
+    grader = ""
     if viewer is not None:
         # With a bench, brush strokes are kept even while no widget is open.
-        Bench.of(viewer).workspace.wait()
-    session = Session.open(path)
+        workspace = Bench.of(viewer).workspace
+        workspace.runner.wait()
+        grader = workspace.desk.grader
+    session = Session.open(path, grader)
     opening.ask_for_photo(session)
     return opening.result_layers(session, path.resolve().name)
 

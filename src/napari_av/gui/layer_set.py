@@ -40,6 +40,10 @@ class LayerSet:
         for name in _TRANSFORMS:
             getattr(anchor.events, name).connect(self._follow_anchor)
 
+    @property
+    def has_coming(self) -> bool:
+        return bool(self._coming)
+
     def get(self, role: str) -> Layer | None:
         return self._layers.get(role)
 
@@ -89,7 +93,8 @@ class LayerSet:
         return {role: self._inputs.get(role, self) for role in roles}
 
     def update(self, drawings: Drawings) -> None:
-        self.updating = True
+        """A new layer is only shown by the next update: each step costs napari nearly 0.1 s."""
+        self.updating, ready = True, self._coming & self._layers.keys()
         try:
             for role, (inputs, drawing) in drawings.items():
                 if role in self._layers:
@@ -99,14 +104,15 @@ class LayerSet:
                 else:
                     continue
                 self._inputs[role] = inputs
-            for role in self._coming & self._layers.keys():
+            for role in ready:
                 self._coming.remove(role)
                 self._layers[role].visible = True
         finally:
             self.updating = False
 
     def _add(self, role: str, drawing: Drawing) -> None:
-        layer = Layer.create(*layer_data(drawing, role, self.link, self.anchor.name))
+        data, options, kind = layer_data(drawing, role, self.link, self.anchor.name)
+        layer = Layer.create(data, options | {"visible": False}, kind)
         self.adopt(layer)
         layers, order = self.viewer.layers, list(ROLES)
         below = [own for r, own in self._layers.items() if order.index(r) < order.index(role)]

@@ -20,12 +20,21 @@ def photo_layer(photo: Photo, name: str, link: Link | None = None) -> LayerData:
     return photo.pixels, options | {"metadata": (link or Link(photo)).tag(PHOTO)}, "image"
 
 
-def result_layers(session: Session, name: str) -> list[LayerData]:
-    """The photo, if it is at hand, and the labels. The first is the anchor of the others."""
-    assert session.result is not None
+def anchor_layer(session: Session, name: str) -> LayerData:
+    """The layer that a result's others follow: its photo, or lacking that its labels."""
     link = Link(session.photo, session)
-    labels = layer_data(ROLES[LABELS].draw(Display(session.result)), LABELS, link, name)
-    return [photo_layer(session.photo, name, link), labels] if session.photo else [labels]
+    return photo_layer(session.photo, name, link) if session.photo else _labels_layer(link, name)
+
+
+def result_layers(session: Session, name: str) -> list[LayerData]:
+    link = Link(session.photo, session)
+    photos = [photo_layer(session.photo, name, link)] if session.photo else []
+    return [*photos, _labels_layer(link, name)]
+
+
+def _labels_layer(link: Link, name: str) -> LayerData:
+    assert link.session is not None and link.session.result is not None
+    return layer_data(ROLES[LABELS].draw(Display(link.session.result)), LABELS, link, name)
 
 
 def ask_for_photo(session: Session) -> None:

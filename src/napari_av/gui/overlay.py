@@ -75,7 +75,7 @@ class Overlay(QWidget):
         if grip or tools.tool is not Tool.POINTER:
             shape = Qt.CursorShape.SizeAllCursor if grip else Qt.CursorShape.CrossCursor
             self.parentWidget().setCursor(shape)
-        elif (layer := self.workspace.viewer.layers.selection.active) and layer.mode == "pan_zoom":
+        elif tools.in_use:
             self.parentWidget().unsetCursor()
         if tools.sketch.grip or tools.tool is not Tool.POINTER or self.caption != self._describe():
             self.redraw()

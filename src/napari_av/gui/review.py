@@ -57,10 +57,14 @@ class Review:
         self.asked.emit()
 
     def _close(self) -> None:
-        if self._case in self.workspace.cases.values() and self._case:
-            self.workspace.viewer.layers.remove(self._case.anchor)
-        self.grading, self._case, self.route = None, None, []
+        self._close_photo()
+        self.grading, self.route = None, []
         self.opened.emit()
+
+    def _close_photo(self) -> None:
+        if self._case and self._case in self.workspace.cases.values():
+            self.workspace.viewer.layers.remove(self._case.anchor)
+        self._case = None
 
     def _start(self, grading: Grading) -> None:
         self._close()
@@ -155,7 +159,12 @@ class Review:
         name = grading.items[index].name
         self.workspace.said.emit("")
         self.moved.emit()
-        self.workspace.runner.submit(self, lambda _: grading.open(name), partial(self._show, name))
+        show = partial(self._show, name)
+        self.workspace.runner.submit(self, lambda _: grading.open(name), show, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        self._close_photo()  # or it would pass for the one that cannot be opened
+        self.workspace.runner.fail(error)
 
     def _show(self, name: str, session: Session) -> None:
         self._case = self.workspace.show(session, name, self._case)

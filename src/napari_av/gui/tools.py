@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from napari.layers import Layer
 from numpy.typing import NDArray
 from psygnal import Signal
 
@@ -70,6 +71,7 @@ class Tools:
         self.editor, self.look, self.workspace = editor, look, editor.workspace
         self.tool, self.click = Tool.POINTER, CLICKS[0]
         self.sketch = Sketch()
+        self._panning = False
         self.pointer: Place | None = None
         self.tag_at: Callable[[Place], int | None] = lambda _: None  # the overlay knows
         self.workspace.viewer.mouse_drag_callbacks.append(self._on_press)
@@ -85,8 +87,21 @@ class Tools:
         self.tool, self.sketch = tool, Sketch()
         self.changed.emit()
 
+    @property
+    def in_use(self) -> Tool | None:
+        """None while one of napari's own tools has the mouse."""
+        active = self.workspace.viewer.layers.selection.active
+        return self.tool if active is None or active.mode == "pan_zoom" else None
+
+    def hold_to_pan(self, layer: Layer) -> Iterator[None]:
+        """While a key is down, a drag pans the photo in any tool."""
+        mode, layer.mode, self._panning = layer.mode, "pan_zoom", True
+        yield
+        layer.mode, self._panning = mode, False
+
     def _put_down(self) -> None:
         self.tool, self.sketch, self.pointer = Tool.POINTER, Sketch(), None
+        self._panning = False
         self.changed.emit()
 
     @property
@@ -124,9 +139,8 @@ class Tools:
             self.moved.emit()
 
     def _on_press(self, _viewer: object, event: Any) -> Iterator[None]:
-        case, active = self.workspace.case, self.workspace.viewer.layers.selection.active
-        is_free = active is None or active.mode == "pan_zoom"
-        if not (case and case.result and is_free and event.button == 1) or event.modifiers:
+        case, is_plain = self.workspace.case, event.button == 1 and not event.modifiers
+        if not (case and case.result and self.in_use and is_plain) or self._panning:
             return
         start = viewport.place_at(case.anchor, event.position)
         if drag := self._drag_from(case, start):

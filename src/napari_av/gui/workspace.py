@@ -16,7 +16,7 @@ from napari_av.gui.case import Case, Desk
 from napari_av.gui.drawings import LABELS, warm_up
 from napari_av.gui.link import PHOTO, Link, link_in, untagged
 from napari_av.gui.napari_private import prepare_removal
-from napari_av.gui.opening import ask_for_photo, result_layers
+from napari_av.gui.opening import anchor_layer, ask_for_photo
 from napari_av.gui.photo_layers import full_size, is_photo, microns_per_pixel, set_upright
 from napari_av.gui.runner import Runner
 from napari_av.result import Result
@@ -128,10 +128,9 @@ class Workspace:
             return old
         if old:
             self.viewer.layers.remove(old.anchor)
-        layers = [
-            self.viewer.add_layer(Layer.create(*data)) for data in result_layers(session, name)
-        ]
-        return self.cases[layers[0]]
+        anchor = self.viewer.add_layer(Layer.create(*anchor_layer(session, name)))
+        self.cases[anchor].label()
+        return self.cases[anchor]
 
     def _check(self) -> None:
         if self.case and not self.runner.busy:

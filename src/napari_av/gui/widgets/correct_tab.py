@@ -96,7 +96,7 @@ class CorrectTab(Container):
 
     def _show_state(self) -> None:
         for tool, widget in self.tools.items():
-            widget.native.setChecked(tool is self.bench.tools.tool)
+            widget.native.setChecked(tool is self.bench.tools.in_use)
         case, result = self.bench.workspace.case, self.bench.workspace.result
         session, strip = (case.session, case.strip) if case else (None, None)
         self.undo.enabled = bool(session and session.can_undo)

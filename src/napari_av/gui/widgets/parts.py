@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from magicgui.widgets import Container, Label, LineEdit, ProgressBar, PushButton
 from psygnal import SignalInstance
-from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import (
     QAbstractItemView,
     QAbstractSlider,
@@ -25,6 +25,7 @@ from napari_av.gui.runner import Runner
 
 T = TypeVar("T")
 SPACING = 3
+_PATIENCE_MS = 250  # a quicker job shows no bar, which would only flash
 
 
 def follow(widget: Any, signal: SignalInstance, slot: Callable[..., Any]) -> None:
@@ -124,15 +125,22 @@ class StatusBar(Container):
         super().__init__(widgets=[self._running, self.message], labels=False)
         tight(self)
         self._running.hide()
+        self._patience = QTimer(self.native, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._running.show)
         self.say("")
         follow(self, runner.progressed, self._progress)
-        follow(self, runner.settled, self._running.hide)
+        follow(self, runner.settled, self._settle)
 
     def say(self, message: str) -> None:
         self.message.value, self.message.visible = message, bool(message)
 
+    def _settle(self) -> None:
+        self._patience.stop()
+        self._running.hide()
+
     def _progress(self, message: str, done: float) -> None:
-        self._running.show()
+        if not (self._patience.isActive() or self._running.visible):
+            self._patience.start()
         self.bar.value = round(100 * done)
         self.bar.native.setFormat(message.replace("%", ""))
 
