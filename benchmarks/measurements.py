@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from common import TEST_SETS, arguments, main_centerline, show
 from napari_av import Result, Settings, analyze, measure_labels
-from napari_av.measure.review import doubtful_sections
 from napari_av.pipeline import Pipeline
 from napari_av.workflows.datasets import read_dataset
+from napari_av.workflows.doubts import doubtful_sections
 from napari_av.workflows.edits import flip
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

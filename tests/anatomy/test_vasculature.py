@@ -9,7 +9,7 @@ import drawn
 from napari_av import measure_labels
 from napari_av.anatomy.checks import check_anatomy
 from napari_av.base.classes import ARTERY, UNCERTAIN, VEIN
-from napari_av.measure.review import doubtful_sections
+from napari_av.workflows.doubts import doubtful_sections
 
 
 def traced(*strokes):

@@ -5,7 +5,7 @@ from qtpy.QtTest import QTest
 
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.gui.drawings import LABELS
-from napari_av.measure.review import doubtful_sections
+from napari_av.workflows.doubts import doubtful_sections
 
 MACULA = (335, 348), (350, 348), (365, 348)
 

@@ -238,7 +238,7 @@ def test_the_sample_saves_and_reopens_through_napari(grader, tmp_path, monkeypat
     assert np.array_equal(load(tmp_path / "all.av").labels, labels)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "f.svg"), ""))
     grader.press("Figure…")
-    assert f"{grader.result.avr:.2f}" in (tmp_path / "f.svg").read_text("utf-8")
+    assert f"AVR {grader.result.avr:.3f}" in (tmp_path / "f.svg").read_text("utf-8")
     viewer.layers.clear()
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("", ""))
     viewer.open(tmp_path / "one.av", plugin="napari-av")

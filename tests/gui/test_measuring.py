@@ -72,7 +72,8 @@ def test_walls_and_ends_are_dragged_on_the_photo_and_on_the_straightened_vessel(
     station = middle_of(strip)
     wall = strip.right[station]
     grader.drag(*(strip.place(station, wall + shift) for shift in (0, 0.5, 1)))
-    assert selected(grader).caliber == pytest.approx(caliber + 1, abs=0.15)
+    moved, screen_pixel = selected(grader).caliber, 1 / grader.viewer.scene.camera.zoom
+    assert moved == pytest.approx(caliber + 1, abs=1.5 * screen_pixel) and screen_pixel < 0.3
     assert grader.result.avr < result.avr
     assert f"AVR {grader.result.avr:.3f}" in grader.panel.headline.avr.value
 
@@ -80,7 +81,7 @@ def test_walls_and_ends_are_dragged_on_the_photo_and_on_the_straightened_vessel(
     station = middle_of(strip)
     wall = -strip.left[station]
     grader.drag_in(view, *(view.point_of(strip, station, wall + shift) for shift in (0, 0.5)))
-    assert selected(grader).caliber == pytest.approx(caliber + 0.5, abs=0.2)
+    assert selected(grader).caliber == pytest.approx(moved - 0.5, abs=0.2)
     grader.type("Ctrl+Z", "Ctrl+Z")
     assert grader.result.avr == result.avr
 

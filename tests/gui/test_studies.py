@@ -6,9 +6,11 @@ import pytest
 from qtpy.QtWidgets import QFileDialog
 
 import drawn
-from napari_av import load
+from napari_av import Settings, load
 from napari_av.gui.drawings import ERRORS, LABELS
 from napari_av.workflows.batch import run_study
+from napari_av.workflows.datasets import read_dataset
+from napari_av.workflows.evaluation import evaluate, score_table
 
 
 def table(study):
@@ -69,7 +71,10 @@ def test_evaluating_shows_scores_and_errors(grader, dataset):
     widget = grader.widget("Evaluate")
     widget.dataset.value, widget.method.value = dataset, "profile-mlp"
     finish(grader, widget, widget.run)
-    assert 70 < float(widget.table.columns.listing.columns["after the vote"][0].split()[0]) < 100
+    shown = widget.table.columns.listing.columns["after the vote"].tolist()
+    settings = Settings(classifier={"method": "profile-mlp"})
+    header, *rows = score_table(evaluate(read_dataset(dataset), settings), widget.region.value)
+    assert shown == [row[header.index("after the vote")] for row in rows]
     finish(grader, widget, widget.errors)
     errors = grader.layer(ERRORS)
     assert errors.visible and not grader.layer(LABELS).visible

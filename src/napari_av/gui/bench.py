@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from napari import Viewer
 from napari.layers import Layer
-from psygnal import Signal
+from psygnal import Signal, SignalInstance
 
 from napari_av.gui.case import Case
 from napari_av.gui.editor import Editor
@@ -123,9 +123,14 @@ class Bench:
         self.tools.changed.emit()
 
 
+def open_panel(viewer: Viewer) -> Bench:
+    viewer.window.add_plugin_dock_widget("napari-av", "Arteries and veins")
+    return Bench.of(viewer)
+
+
 def _press(action: Callable[[], object], _layer: Layer) -> None:
     action()
 
 
-def _disconnect(signal: Signal, slot: Callable, *_: object) -> None:
+def _disconnect(signal: SignalInstance, slot: Callable, *_: object) -> None:
     signal.disconnect(slot)

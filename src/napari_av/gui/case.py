@@ -63,7 +63,8 @@ class Case:
         self.desk, self.anchor, self.link = desk, anchor, link
         self.layers = LayerSet(desk.viewer, anchor, link)
         self.has_photo = is_photo(anchor)
-        self.settings, self.mask = desk.settings, None
+        self.settings = desk.settings
+        self.mask: NDArray | None = None
         self.reference: NDArray[np.uint8] | None = None
         self.feature = FIRST_FEATURE
         self.display: Display | None = None  # what is on the screen

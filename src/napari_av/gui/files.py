@@ -25,8 +25,8 @@ def read(path: str | Path) -> list:
     """A photo, a result's folder or its `av.png`, or a study."""
     import napari
 
-    from napari_av.gui import launch, opening
-    from napari_av.gui.bench import Bench
+    from napari_av.gui import opening
+    from napari_av.gui.bench import Bench, open_panel
     from napari_av.imaging.photos import read_photo
     from napari_av.workflows.session import Session
 
@@ -36,7 +36,7 @@ def read(path: str | Path) -> list:
     if not is_result(path):
         if viewer is None:
             raise InputError(f"{path} is a study, which only a viewer can step through.")
-        launch.open_panel(viewer).review.open(path)
+        open_panel(viewer).review.open(path)
         return [(None,)]
     grader = ""
     if viewer is not None:

@@ -12,19 +12,11 @@ from napari_av.store.layout import LABELS, is_result
 if TYPE_CHECKING:
     from napari import Viewer
 
-    from napari_av.gui.bench import Bench
     from napari_av.store.state import Role
 
 
 def has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-
-
-def open_panel(viewer: "Viewer") -> "Bench":
-    from napari_av.gui.bench import Bench
-
-    viewer.window.add_plugin_dock_widget("napari-av", "Arteries and veins")
-    return Bench.of(viewer)
 
 
 def open_viewer(
@@ -41,6 +33,7 @@ def open_viewer(
     import napari
     from napari.layers import Layer
 
+    from napari_av.gui.bench import open_panel
     from napari_av.gui.files import read
 
     # Read first, so that a bad photo is one sentence and no window.

@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 
 from napari_av.gui.drawings import HEATMAP, LABELS, PROBABILITY, ROLES, Drawing
 from napari_av.gui.link import Link, link_in
+from napari_av.gui.viewport import camera_kept
 
 _TRANSFORMS = ("scale", "translate", "rotate", "shear", "affine", "units")
 Drawings = dict[str, tuple[object, Drawing]]
@@ -117,7 +118,8 @@ class LayerSet:
         layers, order = self.viewer.layers, list(ROLES)
         below = [own for r, own in self._layers.items() if order.index(r) < order.index(role)]
         active = layer if role == LABELS else layers.selection.active
-        layers.insert(1 + max(map(layers.index, [self.anchor, *below])), layer)
+        with camera_kept(self.viewer):
+            layers.insert(1 + max(map(layers.index, [self.anchor, *below])), layer)
         layers.selection.active = active
 
     def _redraw(self, role: str, drawing: Drawing) -> None:
@@ -141,7 +143,8 @@ class LayerSet:
         for role in roles:
             self._coming.discard(role)
             if role in self._layers:
-                self.viewer.layers.remove(self._layers[role])
+                with camera_kept(self.viewer):
+                    self.viewer.layers.remove(self._layers[role])
 
     def follow_name(self) -> None:
         for role, layer in self._layers.items():

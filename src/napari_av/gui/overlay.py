@@ -22,7 +22,7 @@ from napari_av.gui.strip import Strip
 from napari_av.gui.tags import draw_banner, draw_tags
 from napari_av.gui.tools import BRUSHES, Tool, Tools, disc_corners
 from napari_av.gui.visits import Visits
-from napari_av.measure.descriptions import describe_section, describe_vessel
+from napari_av.workflows.descriptions import describe_section, describe_vessel
 
 _HANDLE, _CROSS = 3.5, 7  # screen pixels
 _END_REACH = 0.7  # of the strip's
@@ -123,7 +123,10 @@ class Overlay(QWidget):
         painter.resetTransform()
         canvas = QRectF(self.rect())
         if self.look.lines:
-            palette, selected = self.workspace.desk.palette, case.strip and case.strip.vessel
+            palette, selected = (
+                self.workspace.desk.palette,
+                case.strip.vessel if case.strip else None,
+            )
             boxes = draw_tags(painter, canvas, marks.tags, self._matrix, palette, selected)
             self._tags = list(zip(boxes, marks.tags, strict=True))
             draw_banner(painter, canvas, self.caption, _TOP)
@@ -176,7 +179,9 @@ class Overlay(QWidget):
         if selection.whole and strip:
             middle = result.vasculature[strip.vessel].points
         elif (section := selection.section(result)) is not None:
-            middle = result.centerlines.points[result.centerlines.stations_of(section)]
+            middle = result.centerlines.points[result.centerlines.stations_of(section)].astype(
+                float
+            )
         else:
             return
         painter.setPen(pen("white", 2.0, style=DOTTED))

@@ -29,8 +29,8 @@ class Strip:
     along: NDArray[np.float64]
     points: NDArray[np.float64]
     normals: NDArray[np.float64]
-    left: NDArray[np.float64]
-    right: NDArray[np.float64]
+    left: NDArray[np.float32]
+    right: NDArray[np.float32]
     measured: NDArray[np.bool_]  # went into the vessel's caliber; none, if it is not counted
     ends: list[int]  # of the stretch that is measured, or would be; none outside zone B
     caliber: float | None
@@ -46,7 +46,7 @@ class Strip:
     def place(self, station: int, across: float) -> NDArray[np.float64]:
         return self.points[station] + across * self.normals[station]
 
-    def offsets(self, side: int) -> NDArray[np.float64]:
+    def offsets(self, side: int) -> NDArray[np.float32]:
         """Where the left (-1) or the right (+1) wall lies across the vessel."""
         return self.right if side > 0 else -self.left
 

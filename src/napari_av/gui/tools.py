@@ -234,22 +234,22 @@ class Tools:
 def _disc_dragger(old: Disc | None, start: Place, slack: float) -> Callable[[Place], Disc]:
     """A drag resizes the disc from a corner, moves it from inside, and elsewhere draws it anew."""
 
-    def between(first: Place, second: Place, diameter: float) -> Disc:
-        x, y = ((first + second) / 2).tolist()
-        return Disc(x, y, float(diameter))
+    def around(center: Place, diameter: float) -> Disc:
+        return Disc(float(center[0]), float(center[1]), float(diameter))
+
+    def spanning(first: Place, second: Place, size: Callable[[Place], float]) -> Disc:
+        return around((first + second) / 2, size(np.abs(second - first)))
 
     if old:
         corners = disc_corners(old)
         distances = np.hypot(*(corners - start).T)
         if distances.min() <= min(slack, old.diameter / 3):
             held, fixed = corners[distances.argmin()], corners[distances.argmin() - 2]
-            return lambda to: between(
-                fixed, held + to - start, np.abs(held + to - start - fixed).mean()
-            )
+            return lambda to: spanning(fixed, held + to - start, np.mean)
         if old.radii(start) <= 1:
             center = np.array([old.x, old.y])
-            return lambda to: Disc(*(center + to - start).tolist(), old.diameter)
-    return lambda to: between(start, to, np.abs(to - start).max())
+            return lambda to: around(center + to - start, old.diameter)
+    return lambda to: spanning(start, to, np.max)
 
 
 def _under_brush(

@@ -6,8 +6,8 @@ from napari_av.gui import viewport
 from napari_av.gui.look import Look
 from napari_av.gui.selection import Selection
 from napari_av.gui.workspace import Workspace
-from napari_av.measure.review import doubtful_sections
 from napari_av.measure.zones import ZONES
+from napari_av.workflows.doubts import doubtful_sections
 
 _AROUND_A_SECTION = 0.4  # of the field
 _AROUND_A_VESSEL = 0.17  # of the field: zone B's breadth, with room for a vessel's forks

@@ -1,5 +1,8 @@
 """Between a photo's pixels and the canvas's. Places on both are (x, y)."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from napari import Viewer
 from napari.layers import Layer
@@ -26,7 +29,7 @@ def photo_to_canvas(viewer: Viewer, anchor: Layer) -> NDArray[np.float64] | None
     )
     to_photo = np.eye(3)
     to_photo[:2] = np.column_stack([(right - origin) / _PROBE, (below - origin) / _PROBE, origin])
-    return np.linalg.inv(to_photo)
+    return np.linalg.inv(to_photo).astype(np.float64)
 
 
 def transformed(matrix: NDArray, places: NDArray) -> NDArray[np.float64]:
@@ -37,6 +40,16 @@ def magnification(viewer: Viewer, anchor: Layer) -> float:
     """Canvas pixels per pixel of the photo."""
     step = np.subtract(anchor.data_to_world((0, 1)), anchor.data_to_world((0, 0)))
     return float(viewer.scene.camera.zoom * np.hypot(*step))
+
+
+@contextmanager
+def camera_kept(viewer: Viewer) -> Iterator[None]:
+    """napari zooms out whenever a layer brings or takes a dimension."""
+    camera, ndim = viewer.scene.camera, viewer.dims.ndim
+    center, zoom = camera.center, camera.zoom
+    yield
+    if viewer.dims.ndim != ndim:
+        camera.center, camera.zoom = center, zoom
 
 
 def look_at(viewer: Viewer, anchor: Layer, center: NDArray, size: NDArray | float) -> None:

@@ -225,7 +225,7 @@ class Workspace:
 
     def _on_inserted(self, event: Any) -> None:
         self._take_up(event.value)
-        if event.value is self.current and link_in(event.value.metadata)[0]:
+        if self.current and event.value is self.current and link_in(self.current.metadata)[0]:
             self._bring_forward()
         self.layers_changed.emit()
 

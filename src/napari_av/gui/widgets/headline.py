@@ -11,6 +11,7 @@ from napari_av.result import Result
 from napari_av.workflows.session import Session
 
 _LINES = 3
+_RATIOS = {"avr": "AVR", "avr_rings": "Ring AVR", "avr_temporal": "Temporal AVR"}
 
 
 class Headline(Container):
@@ -71,36 +72,55 @@ def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[s
     row, verdict = result.measurements, session.verdict
     if verdict and session.state == "ungradable":
         return "Ungradable", [_sentence(verdict.reason)]
-    part = "" if row["avr"] is not None else "_temporal"
-    if (avr := row[f"avr{part}"]) is None:
-        return "No AVR", [
-            _sentence((row["reason"] or "").removeprefix("No AVR, because ")),
-            _remarks(result),
-        ]
+    reason = _sentence((row["reason"] or "").removeprefix("No AVR, because "))
+    ratios = [name for name in _RATIOS if row[name] is not None]
+    if not ratios:
+        return "No AVR", [reason, _remarks(result)]
     labels = [counted.label for counted in result.counted]
     counts = f"{labels.count(ARTERY)} arteries, {labels.count(VEIN)} veins."
     if not with_values:
         return "AVR hidden", [counts, _remarks(result)]
-    equivalents = [_equivalent(result, name) for name in ("crae", "crve")]
-    title = f"{'Temporal AVR' if part else 'AVR'} {avr:.3f}"
-    if (error := row[f"avr{part}_se"]) is not None:
-        title += f" ± {error:.3f}"
-    if edits := len(result.corrections):
-        counts += f" {edits} {'edit' if edits == 1 else 'edits'}"
-        automatic = session.automatic.get(f"avr{part}")
-        counts += "." if automatic is None else f"; {automatic:.3f} without."
-    return title, [_sentence(", ".join(filter(None, equivalents))), f"{counts} {_remarks(result)}"]
+
+    first = ratios[0]
+    if first != "avr":
+        counts = f"Zone B has too little: {counts}"
+    elif "avr_rings" in ratios:
+        counts = f"{_ratio(result, 'avr_rings')}. {counts}"
+    edits = ""
+    if count := len(result.corrections):
+        automatic = session.automatic.get(first)
+        edits = f"{count} {'edit' if count == 1 else 'edits'}"
+        edits += "." if automatic is None else f"; automatic AVR {automatic:.3f}."
+    return _ratio(result, first), [
+        counts,
+        _equivalents(result),
+        f"{edits} {_remarks(result)}".strip(),
+    ]
 
 
-def _equivalent(result: Result, name: str) -> str:
-    """That of all zone B, or where too much of it is out of view, of its temporal half."""
-    for part, title in (("", name.upper()), ("_temporal", f"temporal {name.upper()}")):
-        value, error = (result.measurements[f"{name}{part}{tail}"] for tail in ("_px", "_se_px"))
-        if value is not None and error is not None:
-            return f"{title} {width_text(result, value, unit=False)} ± {width_text(result, error)}"
-        if value is not None:
-            return f"{title} {width_text(result, value)}"
+def _ratio(result: Result, name: str) -> str:
+    value, error = result.measurements[name], result.measurements[f"{name}_se"]
+    return f"{_RATIOS[name]} {value:.3f}" + ("" if error is None else f" ± {error:.3f}")
+
+
+def _equivalents(result: Result) -> str:
+    """Those of zone B or, where too much of it is out of view, of the temporal half."""
+    row = result.measurements
+    for part, title in (("", ""), ("_temporal", "Temporal ")):
+        texts = [
+            f"{name.upper()} {_width(result, row[f'{name}{part}_px'], row[f'{name}{part}_se_px'])}"
+            for name in ("crae", "crve")
+            if row[f"{name}{part}_px"] is not None
+        ]
+        if texts:
+            return f"{title}{', '.join(texts)}."
     return ""
+
+
+def _width(result: Result, pixels: float, error: float | None) -> str:
+    if error is None:
+        return width_text(result, pixels)
+    return f"{width_text(result, pixels, unit=False)} ± {width_text(result, error)}"
 
 
 def _remarks(result: Result) -> str:

@@ -18,10 +18,10 @@ from napari_av.gui.widgets.components_view import PATCHES, ComponentsView
 from napari_av.gui.widgets.parts import follow, line_edit, narrow, paragraph, tight
 from napari_av.gui.widgets.profile_plot import Profile, ProfilePlot
 from napari_av.gui.workspace import Workspace
-from napari_av.measure.descriptions import describe_section
-from napari_av.measure.profiles import cross_profile
 from napari_av.pipeline import scene_of
 from napari_av.settings import ClassifierSettings
+from napari_av.workflows.descriptions import describe_section
+from napari_av.workflows.profiles import cross_profile
 
 _VIEWS = {role: [role] for role in (LABELS, *STAGES) if role != JUNCTIONS}
 _VIEWS[SECTIONS].append(JUNCTIONS)

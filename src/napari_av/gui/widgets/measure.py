@@ -5,8 +5,7 @@ from magicgui.widgets import Container, FloatSpinBox, create_widget
 from napari import Viewer
 from napari.layers import Labels
 
-from napari_av.gui import launch
-from napari_av.gui.bench import Bench
+from napari_av.gui.bench import Bench, open_panel
 from napari_av.gui.link import Link
 from napari_av.gui.photo_layers import full_size, microns_per_pixel
 from napari_av.gui.widgets.parts import JobBar, button, tame
@@ -42,7 +41,7 @@ class MeasureWidget(Container):
 
         def show(result: Result) -> None:
             if layer in self.workspace.viewer.layers:
-                workspace = launch.open_panel(self.workspace.viewer).workspace
+                workspace = open_panel(self.workspace.viewer).workspace
                 workspace.open_case(layer, Link(session=Session.of_result(result)))
                 workspace.choose(layer)
                 workspace.label()

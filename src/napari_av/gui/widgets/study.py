@@ -7,11 +7,11 @@ from magicgui.widgets import Container, FileEdit, LineEdit
 from napari import Viewer
 
 from napari_av.base.progress import Progress
-from napari_av.gui import launch
-from napari_av.gui.bench import Bench
+from napari_av.gui.bench import Bench, open_panel
 from napari_av.gui.runner import on_ui_thread
 from napari_av.gui.widgets.parts import JobBar, button, paragraph, row
-from napari_av.workflows.batch import Outcome, run_study
+from napari_av.workflows.batch import run_study
+from napari_av.workflows.outcome import Outcome
 
 
 class StudyWidget(Container):
@@ -63,6 +63,6 @@ class StudyWidget(Container):
 
     def _review(self) -> None:
         if self.out.value:
-            launch.open_panel(self.workspace.viewer).review.open(Path(self.out.value))
+            open_panel(self.workspace.viewer).review.open(Path(self.out.value))
         else:
             self.job.say("Choose the study's folder.")
