@@ -21,16 +21,16 @@ _GRADERS_ERROR = 0.3  # pixels, of a caliber whose wall was set by hand
 _NARROWEST = 0.5  # pixels
 
 
-def apply_choices(vasculature: Vasculature, vessel_edits: Corrections) -> Vasculature:
+def apply_choices(vasculature: Vasculature, corrections: Corrections) -> Vasculature:
     """Later edits win. One whose vessel is not there any more does nothing until it is back."""
-    if not (vessel_edits and len(vasculature)):
+    edits = [edit for edit in corrections if isinstance(edit, Choose | Stretch | MoveWall)]
+    if not (edits and len(vasculature)):
         return vasculature
     uses: dict[int, Use] = {}
     stretches: dict[int, slice] = {}
     moved: set[int] = set()
     sides, errors = np.array([vasculature.left, vasculature.right]), vasculature.errors.copy()
-    for edit in vessel_edits:
-        assert isinstance(edit, Choose | Stretch | MoveWall)
+    for edit in edits:
         stations = stations_under(vasculature, edit.stroke)
         if stations is None:
             continue

@@ -70,7 +70,7 @@ def _read(
     used = inside & ~np.isnan(vasculature.calibers)
     own, widths = vessel[used], vasculature.calibers[used].astype(float)
     calibers, variances = typical_calibers(widths, station_variances(vasculature)[used], own, count)
-    measured = np.bincount(own, vasculature.steps[used], count)
+    measured = np.bincount(own, vasculature.steps[used], count).astype(float)
     errors = calibers * np.sqrt(averaged_variances(variances, measured, vasculature.diameter))
 
     gradable = (measured >= GRADABLE_LENGTH * disc_radius) & (errors <= _WORST_ERROR * calibers)

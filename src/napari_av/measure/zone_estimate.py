@@ -84,6 +84,6 @@ def _other_trunks(
             gradable[vessel] = not gradable[vessel]
             other = replace(readings, trunk=standing_trunks(vasculature, readings.used, gradable))
             yield (
-                chances[vessel],
+                float(chances[vessel]),
                 choose_vessels(other, vasculature.labels, choices.uses, equivalents.count),
             )

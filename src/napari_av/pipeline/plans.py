@@ -17,14 +17,14 @@ from napari_av.result import Provenance
 from napari_av.settings import Settings
 
 T = TypeVar("T")
-_ALWAYS = (
+_ALWAYS: tuple[Stage, ...] = (
     *(stages.field, stages.appearance, stages.maps, stages.sketch, stages.seen_landmarks),
     *(stages.landmarks, stages.quality, stages.unpainted_graph, stages.found_ends),
     *(stages.found_lines, stages.model, stages.scene, stages.addition, stages.coupling),
     *(stages.constraints, stages.decision, stages.labels, stages.found_vasculature),
     *(stages.vasculature, stages.measured_in_pixels, stages.measured),
 )
-_WITH_DRAWN_VESSELS = {
+_WITH_DRAWN_VESSELS: dict[str, Stage] = {
     "graph": stages.joined_graph,
     "ends": stages.joined_ends,
     "lines": stages.joined_lines,

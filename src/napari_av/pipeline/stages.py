@@ -42,7 +42,7 @@ from napari_av.imaging.sketch import Sketch
 from napari_av.measure.flags import NOTE_SEPARATOR, join_codes, split_codes
 from napari_av.measure.measurements import Measurements, measure
 from napari_av.measure.outline_walls import outline_walls
-from napari_av.measure.scale import with_scale
+from napari_av.measure.scale import Row, with_scale
 from napari_av.measure.tables import graders_changes
 from napari_av.measure.walls import Walls, find_walls
 from napari_av.result import Provenance
@@ -390,7 +390,7 @@ def measured(
     provenance: Provenance,
     edit_count: int,
 ) -> Measurements:
-    row = measured_in_pixels.row | {"corrections": edit_count, "method": provenance.method}
+    row: Row = measured_in_pixels.row | {"corrections": edit_count, "method": provenance.method}
     if provenance.notes:
         row["flags"] = join_codes([*split_codes(row["flags"]), "model_settings"])
         row["notes"] = NOTE_SEPARATOR.join(filter(None, [row["notes"], *provenance.notes]))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from napari_av.anatomy.choices import apply_choices
-from napari_av.anatomy.corrections import Choose, Corrections, MoveWall, Stretch, of_kind
+from napari_av.anatomy.corrections import Corrections
 from napari_av.anatomy.tracing import assemble_vessels
 from napari_av.anatomy.trees import ROOT, Trees
 from napari_av.anatomy.vasculature import Vasculature
@@ -37,6 +37,8 @@ from napari_av.vessels.centerlines import Centerlines
 from napari_av.vessels.ends import find_ends
 
 _VESSEL_COLUMN = "vessels."
+_CENTERLINES = "station_starts", "stations", "curvature", "outline", "clear"
+_DECISION = "classes", "confidence", "corrected", "point_classes"
 _COUNTED = "name", "vessel", "label", "caliber", "error"
 
 
@@ -102,12 +104,10 @@ def assemble(record: dict[str, Any], arrays: Arrays, folder: Path, photo: Path |
         arrays = contents_1.upgrade_arrays(arrays, shape)
     graph = read_graph(arrays, shape, stored.field.diameter)
     ends = find_ends(graph)
-    names = "station_starts", "stations", "curvature", "outline", "clear"
-    lines = Centerlines(*(arrays[name] for name in names))
+    lines = Centerlines(*(arrays[name] for name in _CENTERLINES))
     left, right, error = arrays["walls"]
     walls = Walls(left, right, error, float(arrays["blur"]))
-    names = "classes", "confidence", "corrected", "point_classes"
-    decision = Decision(*(arrays[name] for name in names))
+    decision = Decision(*(arrays[name] for name in _DECISION))
     if is_format_1:
         vasculature, measured = contents_1.upgrade_measurements(
             numbers.measurements, folder, graph, ends, lines, walls, decision, stored
@@ -138,8 +138,7 @@ def _vasculature(
     heads = trees.order[np.unique(vessel[trees.order], return_index=True)[1]]
     first_sections = np.append(heads, ROOT)[vessel]
     traced = assemble_vessels(lines, walls, decision, trees, first_sections, stored.field.diameter)
-    edits = of_kind(stored.corrections, Choose, Stretch, MoveWall)
-    return apply_choices(traced.unmeasured_at(arrays["suspect"]), edits)
+    return apply_choices(traced.unmeasured_at(arrays["suspect"]), stored.corrections)
 
 
 def _measurements(arrays: Arrays, numbers: _Numbers, vasculature: Vasculature) -> Measurements:

@@ -104,8 +104,11 @@ def upgrade_measurements(
     counted = counted_vessels(
         choose_vessels(readings["b"], vessels.labels, {}, WHOLE_RING), vessels
     )
-    members = dict.fromkeys(("in_equivalent", "in_avr"), in_avr.tolist()) | {
-        "in_zone_c_equivalent": []
+    listed_members: list[int] = in_avr.tolist()
+    members = {
+        "in_equivalent": listed_members,
+        "in_avr": listed_members,
+        "in_zone_c_equivalent": [],
     }
     winding = tortuosity(vessels.points, vessels.curvature, vessels.starts)
     changes = graders_changes(vessels, graph, decision)

@@ -54,8 +54,13 @@ class Centerlines:
 
     def first_sections(self, count: int) -> "Centerlines":
         own = slice(self.starts[count])
-        parts = self.points, self.curvature, self.outline, self.clear
-        return Centerlines(self.starts[: count + 1], *(part[own] for part in parts))
+        return Centerlines(
+            self.starts[: count + 1],
+            self.points[own],
+            self.curvature[own],
+            self.outline[own],
+            self.clear[own],
+        )
 
     def stations_of(self, section: int) -> slice:
         return slice(self.starts[section], self.starts[section + 1])

@@ -119,7 +119,7 @@ class Graph:
         return KDTree(self.points, balanced_tree=False)
 
     def plane_pixels(self, plane: int) -> NDArray[np.int32]:
-        first, last = np.searchsorted(self.pixel_plane, np.uint16([plane, plane + 1]))
+        first, last = np.searchsorted(self.pixel_plane, np.array([plane, plane + 1], np.uint16))
         return self.pixels[first:last]
 
     def image_of(self, pixels: NDArray[np.integer]) -> NDArray[np.bool_]:
