@@ -67,6 +67,7 @@ def measure(study: Path) -> dict[str, list[tuple[float, float]]]:
             "save an edit": lambda s=session, edit=edit: s.correct(edit),
             "recompute": session.compute,
             "accept it": lambda s=session: s.accept(s.result),
+            "write its result": lambda s=session: s.save_as(s.folder),
             "search the list": lambda: grading.find("7", ["", "edited"]),
             "wait for the background": background.flush,
             "tables alone": lambda: publish(grading.study, lambda: False),

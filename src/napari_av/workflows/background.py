@@ -1,5 +1,6 @@
 """Saving and publishing behind a grader's back. What is queued is finished before Python exits."""
 
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,7 @@ from napari_av.workflows.publishing import publish
 
 OnError = Callable[[Exception], object]
 _GATHERING_SECONDS = 1.0  # edits come in bursts
+_SWITCH_SECONDS = 0.0002
 
 _saves = ThreadPoolExecutor(1, "napari-av-save")
 _publications = ThreadPoolExecutor(1, "napari-av-publish")
@@ -42,7 +44,14 @@ def _publish(study: Study) -> None:
         if remarks := publish(study, lambda: study not in _due):
             raise InputError(" ".join(remarks))
 
-    _guarded(write, on_error)
+    # This is mostly plain Python, for which the window would wait 5 ms at each call into Qt or
+    # the system. An edit beside it took 35 ms, and takes 9.
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        _guarded(write, on_error)
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def _guarded(work: Callable[[], None], on_error: OnError) -> None:
