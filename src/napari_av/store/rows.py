@@ -139,9 +139,10 @@ def _departure(record: Record, facts: _Facts) -> str:
         return ""
     if facts.scale and facts.scale.source == "manifest":  # which overrules both settings
         protocol = protocol.at_scale(record.settings.scale.microns_per_pixel)
-    return "; ".join(
-        protocol.departures(record.settings, record.study.edition, record.study.masked)
-    )
+    stamp = record.study
+    is_label_map = stamp.origin is not None and stamp.origin.disc is not None
+    masked = protocol.masked if is_label_map else stamp.masked  # it needs no mask
+    return "; ".join(protocol.departures(record.settings, stamp.edition, masked))
 
 
 def _add_details(row: Row, details: Details) -> None:
