@@ -77,7 +77,7 @@ def test_evaluating_shows_scores_and_errors(grader, dataset):
     assert shown == [row[header.index("after the vote")] for row in rows]
     finish(grader, widget, widget.errors)
     errors = grader.layer(ERRORS)
-    assert errors.visible and not grader.layer(LABELS).visible
+    assert errors.visible and not grader.bench.look.labels
     assert np.unique(errors.data).tolist() == [0, 1, 2, 3]
 
 

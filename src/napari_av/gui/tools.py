@@ -82,6 +82,8 @@ class Tools:
         if tool is not Tool.POINTER and not self.editor.correctable():
             tool = Tool.POINTER
         if case := self.workspace.case:
+            if tool in BRUSHES and case.layers.get(LABELS) is None:
+                case.label()  # that layer holds the brush's size
             layer = case.layers.get(LABELS) or case.anchor
             self.workspace.viewer.layers.selection.active, layer.mode = layer, "pan_zoom"
         self.tool, self.sketch = tool, Sketch()
