@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
-from napari.layers import Labels
 from napari.utils.colormaps import Colormap, DirectLabelColormap
 from numpy.typing import NDArray
 
@@ -173,8 +173,12 @@ STAGES = (CHANNELS, SPLINE, VESSEL_MAP, HEATMAP, PROBABILITY, SECTIONS, JUNCTION
 
 
 def warm_up() -> None:
-    """Have napari import and compile what labels need, which would block the UI for a second."""
-    Labels(np.zeros((2, 2), np.uint8), colormap=_class_colors(PALETTES["standard"]))
+    """Import and compile what napari's labels need, which would block the UI thread for a second.
+
+    It makes no layer, since napari's registry of units breaks if two threads begin to use it.
+    """
+    import_module("pandas")
+    _class_colors(PALETTES["standard"])
 
 
 def available(roles: Collection[str], *, photo: bool) -> list[str]:
