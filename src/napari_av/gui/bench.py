@@ -20,8 +20,6 @@ from napari_av.gui.tour import Tour
 from napari_av.gui.visits import Visits
 from napari_av.gui.workspace import Workspace
 
-_HELP = "W: next counted vessel, V: labels, G: green, O: overview, S: flip, X: leave out"
-
 
 class Bench:
     reason_wanted = Signal()  # for calling the photo ungradable
@@ -51,17 +49,12 @@ class Bench:
 
     def _connect(self, overlay: Overlay) -> None:
         viewer, workspace = self.viewer, self.workspace
+        own = workspace.updated, workspace.chosen, self.look.changed, self.visits.changed
+        naparis = viewer.scene.camera, viewer.dims, viewer.canvas.grid, viewer.layers
         slots = {
-            overlay.redraw: (workspace.updated, workspace.chosen, self.look.changed),
+            overlay.redraw: (*own, *(model.events for model in naparis)),
             overlay.follow_pointer: (self.tools.moved,),
             overlay.follow_tool: (self.tools.changed,),
-            overlay.follow_view: (
-                self.visits.changed,
-                viewer.scene.camera.events,
-                viewer.dims.events,
-                viewer.canvas.grid.events,
-                viewer.layers.events,
-            ),
         }
         for slot, signals in slots.items():
             for signal in signals:
@@ -113,7 +106,6 @@ class Bench:
                 "[": partial(self.tools.resize_brush, -1),
                 "]": partial(self.tools.resize_brush, 1),
             }
-        layer.help = _HELP
         layer.events.mode.connect(self._on_mode)
         layer.bind_key("Space", partial(Tools.hold_to_pan, self.tools), overwrite=True)
         for key, action in actions.items():

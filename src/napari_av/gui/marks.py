@@ -34,7 +34,7 @@ class Marks:
     zone_b: list[Line]
     zone_c: list[Line]
     counted_walls: dict[int, list[Line]]  # per class
-    other_walls: dict[int, list[Line]]  # the rest of zone B
+    other_walls: dict[int, list[Line]]  # the rest of zones B and C, which the ring AVR reads too
     tags: list[Tag]
 
 
@@ -43,7 +43,7 @@ def marks_of(result: Result) -> Marks:
     counted = np.zeros(len(vessels.points), bool)
     for vessel in result.counted:
         counted[vessel.stations] = True
-    others = in_zone(vessels.points, disc, "b") & ~counted
+    others = in_zone(vessels.points, disc, "c") & ~counted
     return Marks(
         disc,
         result.landmarks.fovea,

@@ -25,7 +25,7 @@ from napari_av.gui.visits import Visits
 from napari_av.workflows.descriptions import describe_section, describe_vessel
 
 _HANDLE, _CROSS = 3.5, 7  # screen pixels
-_END_REACH = 0.7  # of the strip's
+_END_REACH = 12  # screen pixels beyond the walls
 _TOP, _BOTTOM = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom
 
 
@@ -57,9 +57,6 @@ class Overlay(QWidget):
 
     def redraw(self) -> None:
         self.caption = self._describe()
-        self.update()
-
-    def follow_view(self) -> None:
         self.update()
 
     def follow_tool(self) -> None:
@@ -198,8 +195,9 @@ class Overlay(QWidget):
             wall = grip.strip.wall(grip.side, grip.shift)
             for run in runs(grip.moves):
                 painter.drawPolyline(polygon(wall[run]))
+        reach = min(strip.usual / 2 + self._on_photo(_END_REACH), strip.reach)
         for end in ends_of(strip, grip):
-            tips = np.array([strip.place(end, s * _END_REACH * strip.reach) for s in (-1, 1)])
+            tips = np.array([strip.place(end, s * reach) for s in (-1, 1)])
             painter.drawPolyline(polygon(tips))
             self._draw_handles(painter, tips)
 

@@ -34,6 +34,7 @@ class Strip:
     measured: NDArray[np.bool_]  # went into the vessel's caliber; none, if it is not counted
     ends: list[int]  # of the stretch that is measured, or would be; none outside zone B
     caliber: float | None
+    usual: float  # its width, or 0 without walls
     reach: float
     picture: NDArray[np.uint8] | None  # from -reach at its top to +reach
 
@@ -102,6 +103,7 @@ def straighten(
         measured,
         np.flatnonzero(stretch)[[0, -1]].tolist() if stretch.any() else [],
         counted.caliber if counted else None,
+        usual,
         reach,
         None if photo is None else _resample(photo, along, points, normals, reach),
     )

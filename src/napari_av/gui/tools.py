@@ -77,6 +77,7 @@ class Tools:
         self.workspace.viewer.mouse_drag_callbacks.append(self._on_press)
         self.workspace.viewer.mouse_move_callbacks.append(self._on_move)
         self.workspace.chosen.connect(self._put_down)
+        self.workspace.viewer.scene.camera.events.center.connect(self._lose_pointer)
 
     def use(self, tool: Tool) -> None:
         if tool is not Tool.POINTER and not self.editor.correctable():
@@ -100,6 +101,9 @@ class Tools:
         mode, layer.mode, self._panning = layer.mode, "pan_zoom", True
         yield
         layer.mode, self._panning = mode, False
+
+    def _lose_pointer(self) -> None:
+        self.pointer = None  # the photo has moved under it
 
     def _put_down(self) -> None:
         self.tool, self.sketch, self.pointer = Tool.POINTER, Sketch(), None

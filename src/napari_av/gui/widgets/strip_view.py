@@ -124,7 +124,7 @@ class StripView(QWidget):
         grip, color = self.tools.sketch.grip, WALL_COLORS[strip.label]
         known = np.isfinite(strip.left + strip.right)
         for chosen, style in ((strip.measured, None), (~strip.measured, DOTTED)):
-            painter.setPen(pen(color, HAIRLINE, style=style))
+            painter.setPen(pen(color, style=style) if style else pen(color, HAIRLINE))
             for run in runs(known & chosen):
                 for side in (-1, 1):
                     wall = self.point_of(strip, run, strip.offsets(side)[run])
