@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MAX_BYTES = 1 << 30
+_LEVEL = 1
 
 
 def encode_arrays(arrays: Mapping[str, NDArray]) -> bytes:
@@ -18,9 +19,9 @@ def encode_arrays(arrays: Mapping[str, NDArray]) -> bytes:
         for name, array in arrays.items():
             member = io.BytesIO()
             np.save(member, array, allow_pickle=False)
-            archive.writestr(
-                zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 3
-            )
+            # Measured fractions hardly shrink, and trying takes most of the time.
+            method = zipfile.ZIP_STORED if array.dtype.kind == "f" else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), method, _LEVEL)
     return buffer.getvalue()
 
 

@@ -1,8 +1,9 @@
 """Running stages on demand, and again only when something that they read has changed."""
 
 import inspect
+import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,7 @@ class Plan:
 
     stages: Mapping[str, Stage | str]  # a string is another name, for the same value
     inputs: Mapping[str, object]
+    _origins: dict[str, dict[str, object]] = field(default_factory=dict, init=False)
 
     def resolve(self, name: str) -> str:
         stage = self.stages.get(name)
@@ -30,23 +32,23 @@ class Plan:
 
     def origins(self, name: str) -> dict[str, object]:
         """Every stage and input that a value depends on, however indirectly."""
-        found: dict[str, object] = {}
-        waiting = [name]
-        while waiting:
-            current = self.resolve(waiting.pop())
-            if current in self.inputs:
-                found[current] = self.inputs[current]
-            elif current not in found:
-                found[current] = self.stage(current)
-                waiting.extend(_reads(self.stage(current)))
-        return found
+        name = self.resolve(name)
+        if name in self.inputs:
+            return {name: self.inputs[name]}
+        if name not in self._origins:
+            found: dict[str, object] = {name: self.stage(name)}
+            for read in _reads(self.stage(name)):
+                found |= self.origins(read)
+            self._origins[name] = found
+        return self._origins[name]
 
 
 class Memory:
-    """The latest values of each stage, with their origins."""
+    """The latest values of each stage, with their origins. Threads share what each computes."""
 
     def __init__(self) -> None:
         self._kept: dict[Stage, list[tuple[dict[str, object], Any]]] = {}
+        self._locks: dict[Stage, threading.Lock] = {}
 
     def get(self, plan: Plan, name: str, announce: Callable[[str], None]) -> Any:
         """A value, computed if need be. `announce` gets the name of each stage about to run."""
@@ -54,16 +56,17 @@ class Memory:
         if name in plan.inputs:
             return plan.inputs[name]
         stage, origins = plan.stage(name), plan.origins(name)
-        kept = self._kept.setdefault(stage, [])
-        for index, (earlier, value) in enumerate(kept):
-            if earlier == origins:
-                kept.insert(0, kept.pop(index))
-                return value
-        arguments = [self.get(plan, read, announce) for read in _reads(stage)]
-        announce(name)
-        value = stage(*arguments)
-        self.put(plan, name, value)
-        return value
+        with self._locks.setdefault(stage, threading.Lock()):
+            kept = self._kept.setdefault(stage, [])
+            for index, (earlier, value) in enumerate(kept):
+                if earlier == origins:
+                    kept.insert(0, kept.pop(index))
+                    return value
+            arguments = [self.get(plan, read, announce) for read in _reads(stage)]
+            announce(name)
+            value = stage(*arguments)
+            self.put(plan, name, value)
+            return value
 
     def put(self, plan: Plan, name: str, value: object) -> None:
         """Take a value as what its stage gives under this plan."""

@@ -60,11 +60,21 @@ def _wall_variances(equivalents: Equivalents) -> NDArray[np.float64]:
     return np.array([*variances, sum(variances)])
 
 
+def _narrowest_counted(equivalents: Equivalents) -> float:
+    """A narrower vessel changes nothing, whatever it is taken for; unless a class has room."""
+    full, calibers = equivalents.count.full, equivalents.readings.calibers
+    return min(
+        float(calibers[found[:full]].min()) if len(found) >= full else 0.0
+        for found in equivalents.found.values()
+    )
+
+
 def _other_classes(
     equivalents: Equivalents, vasculature: Vasculature, choices: Choices
 ) -> Iterator[tuple[float, Equivalents]]:
     readings = equivalents.readings
-    for vessel in np.concatenate(list(equivalents.found.values())):
+    found = np.concatenate(list(equivalents.found.values()))
+    for vessel in found[readings.calibers[found] >= _narrowest_counted(equivalents)]:
         if (chance := 1 - readings.confidence[vessel]) > _NEGLIGIBLE:
             labels = vasculature.labels.copy()
             labels[vessel] = ARTERY + VEIN - labels[vessel]
@@ -78,7 +88,8 @@ def _other_trunks(
     readings = equivalents.readings
     chances = ndtr(-np.abs(readings.lengths - GRADABLE_LENGTH) / _LENGTH_JITTER)
     is_first = (readings.trunk == np.arange(len(vasculature))) | (readings.trunk == ROOT)
-    for vessel in np.flatnonzero(is_first & (readings.counts > 0) & (chances > _NEGLIGIBLE)):
+    matters = readings.calibers >= _narrowest_counted(equivalents)
+    for vessel in np.flatnonzero(is_first & matters & (chances > _NEGLIGIBLE)):
         if vessel not in choices.uses and vessel not in choices.stretches:
             gradable = readings.gradable.copy()
             gradable[vessel] = not gradable[vessel]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_av.anatomy.corrections import Corrections, PlaceDisc, PlaceFovea, SetEye, of_kind
 from napari_av.base.errors import InputError
+from napari_av.base.parallel import side_by_side
 from napari_av.base.progress import Progress, silent
 from napari_av.base.stages import Memory, Plan
 from napari_av.classify.scene import Scene
@@ -29,10 +30,8 @@ from napari_av.vessels.maps import LogitMap, network_maps
 Picture = str | Path | ArrayLike
 _PROGRESS = {
     "maps": ("Finding the vessels", 0.1),
-    "seen_landmarks": ("Finding the disc", 0.45),
     "unpainted_graph": ("Tracing the vessels", 0.55),
-    "found_evidence": ("Telling arteries from veins", 0.7),
-    "found_walls": ("Finding the walls", 0.8),
+    "found_walls": ("Finding the walls and the classes", 0.7),
     "measured_in_pixels": ("Measuring", 0.9),
 }
 
@@ -53,8 +52,19 @@ class Pipeline:
     ) -> Result:
         progress("Looking at the photo", 0)
         plan = photo_plan(self.photo, self.given, settings, corrections)
-        if not (self._is_checked or corrections):  # who has corrected it has seen a fundus
-            _value(self._memory, plan, "check", progress)
+
+        def judge_the_photo() -> None:
+            if not (self._is_checked or corrections):  # who has corrected it has seen a fundus
+                _value(self._memory, plan, "check", silent)
+            for name in ("quality", "landmarks", "evidence"):
+                _value(self._memory, plan, name, silent)
+
+        def find_the_walls() -> None:
+            _value(self._memory, plan, "walls", progress)
+
+        if not self._is_checked:
+            _value(self._memory, plan, "maps", progress)
+        side_by_side(judge_the_photo, find_the_walls)
         self._is_checked = True
         return _result(self._memory, plan, settings, corrections, progress)
 

@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 
 import numpy as np
@@ -19,6 +19,7 @@ from napari_av.anatomy.tracing import assemble_vessels, chain_sections
 from napari_av.anatomy.trees import grow_trees
 from napari_av.anatomy.vasculature import Vasculature
 from napari_av.base.classes import ARTERY, UNCERTAIN
+from napari_av.base.parallel import side_by_side
 from napari_av.classify import decision as deciding
 from napari_av.classify.consistency import couplings
 from napari_av.classify.decision import Constraints, Decision
@@ -196,13 +197,9 @@ def _trace(
     keep: NDArray[np.bool_] | None = None,
 ) -> Graph:
     spur, speck = (percent / 100 * field.diameter for percent in (pruning.spur, pruning.speck))
-    graphs = [
-        build_graph(
-            mask, field.diameter, plane=plane, step=masks.step, spur=spur, speck=speck, keep=keep
-        )
-        for plane, mask in enumerate(masks.planes)
-    ]
-    return Graph.join(graphs)
+    build = partial(build_graph, step=masks.step, spur=spur, speck=speck, keep=keep)
+    planes = (partial(build, mask, field.diameter, plane=i) for i, mask in enumerate(masks.planes))
+    return Graph.join(side_by_side(*planes))
 
 
 def found_ends(found_graph: Graph) -> Ends:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_av.base.classes import ARTERY, UNCERTAIN, VEIN
+from napari_av.base.parallel import side_by_side
 from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.maps import SURE_LEVELS, SURE_LOGIT, LogitMap, VesselMaps
 
@@ -39,11 +40,15 @@ def two_trees(mask: NDArray[np.bool_], maps: VesselMaps) -> Planes:
         tree = shared | (vessels & ((leaning > 0) == (sense > 0)))
         for box, fleck in _flecks(vessels, tree, shared, frame.diameter):
             leaning[box][fleck], overlap[box][fleck] = -sense * SURE_LOGIT, -SURE_LOGIT
-    any_artery, only_artery = (
-        LogitMap(logits, frame).above(0.5, mask.shape)
-        for logits in (np.maximum(leaning, overlap), np.minimum(leaning, -overlap))
+
+    def where_positive(logits: NDArray[np.float32]) -> NDArray[np.bool_]:
+        return LogitMap(logits, frame).above(0.5, mask.shape)
+
+    artery, vein = side_by_side(
+        lambda: mask & where_positive(np.maximum(leaning, overlap)),
+        lambda: mask & ~where_positive(np.minimum(leaning, -overlap)),
     )
-    return mask & any_artery, mask & ~only_artery
+    return artery, vein
 
 
 def _flecks(
