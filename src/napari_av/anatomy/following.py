@@ -16,6 +16,7 @@ _DIAMETER = 700  # of the field, at which a path is looked for
 _LONGEST_SIDE = 260  # of the searched box, in those pixels; it bounds the time
 _DETOUR, _LEAST_MARGIN = 0.3, 15  # how far from the straight line a path may go
 _SCALES = (0.9, 1.8, 3.2)
+_REFLEX = np.ones((3, 3), np.uint8)  # the bright line along a wide artery is narrower than this
 _RIDGE_PREFERENCE = 30
 _PATH_WAVELENGTH = 14
 _WIDEST = 0.02  # of the field
@@ -38,13 +39,15 @@ def follow_vessel(
     green = photo[corner[1] : far_corner[1], corner[0] : far_corner[0], 1]
     small = cv2.resize(green, size.tolist(), interpolation=cv2.INTER_AREA)
 
-    ridges = _ridge_strength(np.log(small + np.float32(5)))
+    without_reflex = cv2.morphologyEx(small, cv2.MORPH_OPEN, _REFLEX)
+    ridges = _ridge_strength(np.log(without_reflex + np.float32(5)))
     cost = 1 / (1 + _RIDGE_PREFERENCE * np.minimum(ridges / (np.percentile(ridges, 97) + 1e-9), 1))
     pixel = box / size
     first, last = np.clip((tips - corner + 0.5) / pixel, 0, size - 1).astype(int)[:, ::-1]
     route = np.array(route_through_array(cost, first, last)[0], float)[:, ::-1]
     path = _smoothed((route + 0.5) * pixel - 0.5 + corner)
-    return _centered(photo, path, _WIDEST * diameter)
+    path, width = _centered(photo, path, _WIDEST * diameter)
+    return _balanced(photo, path, width), width
 
 
 def _ridge_strength(image: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -85,6 +88,18 @@ def _centered(photo: NDArray[np.uint8], path: NDArray[np.float64], reach: float)
     right = distances[bright[bright > middle].min(initial=_SAMPLES - 1)]
     width = right - left - (distances[1] - distances[0])
     return path + (left + right) / 2 * normals, float(np.clip(width, 2, reach))
+
+
+def _balanced(
+    photo: NDArray[np.uint8], path: NDArray[np.float64], width: float
+) -> NDArray[np.float64]:
+    """Move each point to its cross-section's center of darkness, off a vessel's darker edge."""
+    normals, offsets = run_normals(path, np.array([0, len(path)])), line(_SAMPLES, width)
+    green = sample_grid(photo, path, normals, offsets)[..., 1].astype(float)
+    darkness = np.linspace(green[:, 0], green[:, -1], _SAMPLES, axis=1) - green
+    darkness = np.maximum(darkness, 0) + 1e-3
+    shifts = darkness @ offsets[:, 0] / darkness.sum(axis=1)
+    return _smoothed(path + np.clip(shifts, -width / 3, width / 3)[:, None] * normals)
 
 
 def parted_pair(
