@@ -47,6 +47,8 @@ def with_glow(photo):
         (gray_toward_the_rim, 0, 0),
         (half_in_shadow, 0, 0),
         (with_glow, 0, 0),
+        (lambda photo: np.pad(photo, ((1, 1), (1, 1), (0, 0)), constant_values=255), 1, 1),
+        (lambda photo: np.where((RADIUS < 349)[..., None], photo, np.uint8([60, 8, 8])), 0, 0),
         (on_a_page, 80, 60),
         (beside_a_scan, 20, 20),
     ],
@@ -100,3 +102,17 @@ def test_a_blank_picture_is_refused(level):
 def test_a_large_photo_has_the_same_field(photo):
     field = find_field(cv2.resize(photo, None, fx=5, fy=5))
     assert (field.x, field.y, field.diameter) == pytest.approx((1762, 1762, 5 * DIAMETER), abs=20)
+
+
+@pytest.mark.parametrize(("rows", "columns", "color"), [(40, 706, (30, 60, 160)), (90, 130, 255)])
+def test_a_banner_or_label_is_outside_the_field(photo, rows, columns, color):
+    marked = photo.copy()
+    marked[:rows, :columns] = color
+    field = find_field(marked)
+    assert field.diameter == pytest.approx(DIAMETER, rel=0.01)
+    assert not field.contains(X, Y)[:20, :130].any()
+
+
+def test_two_panels_of_a_figure_are_two_eyes(photo):
+    with pytest.raises(InputError, match="two eyes"):
+        find_field(np.hstack([on_a_page(photo)] * 2))

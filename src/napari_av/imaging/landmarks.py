@@ -68,9 +68,9 @@ class Landmarks:
     ) -> "Landmarks":
         """With what a grader gave in place of what was found, and the rest made to agree."""
         disc = disc or self.disc
-        if fovea or (self.fovea and disc != self.disc):
+        if disc and (fovea or (self.fovea and disc != self.disc)):
             return replace(self, disc=disc, fovea=fovea or self.fovea, eye=eye, axis=None)
-        found = replace(self, disc=disc)
+        found = replace(self, disc=disc, fovea=fovea or self.fovea)
         if disc and self.disc and self.disc.radii(np.array([disc.x, disc.y])) > _SAME_DISC:
             found = replace(found, eye=None, axis=None)
         if eye is None or eye == found.eye:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _NEUTRAL, _TINTED = 5, 30  # levels by which a surround's red may exceed its blue
+_CORNER = 4  # pixels
 _SAME_COLOR = 3  # levels
 _FAINTEST = 3  # levels of difference from the surround that can be told from its noise
 _GLOW = 0.15  # of the retina's usual difference: stray light on the surround stays below this
@@ -64,7 +65,8 @@ def find_rims(image: NDArray[np.uint8]) -> list[Rim]:
             return photos
         outline = max(outlines, key=lambda outline: _claim(image, outline))
         if _is_panel(outline, image.shape):
-            return _rims_in_panel(image, outline)
+            panels = [o for o in outlines if _is_panel(o, image.shape) and _is_warm(image, o)]
+            return [rim for panel in panels or [outline] for rim in _rims_in_panel(image, panel)]
         found.append([_rim(outline, difference)])
         if found[-1][0].roundness > _PARTLY_ROUND:
             break
@@ -82,16 +84,16 @@ def _difference_from_surround(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _surround_colors(image: NDArray[np.uint8]) -> list[NDArray]:
     """The corners' colors, but for those that could be a retina's."""
-    ends = np.s_[:4], np.s_[-4:]
+    ends = np.s_[:_CORNER], np.s_[-_CORNER:]
     patches = [image[rows, columns].reshape(-1, 3) for rows in ends for columns in ends]
-    corners = np.median(patches, axis=1).round()
+    corners = np.quantile(patches, 0.5, axis=1, method="higher").astype(int)
     colors: list[NDArray] = []
     for color, patch in zip(corners, patches, strict=True):
         alike = np.abs(corners - color).max(axis=1) <= _SAME_COLOR
         warmth = color[0] - color[2]
         is_dark = color.max() < _TINTED and warmth <= _NEUTRAL
         is_flat = np.median(np.abs(patch - color).max(axis=1)) < 1
-        is_plain = is_flat and np.ptp(color) <= _NEUTRAL and alike.sum() >= 2
+        is_plain = is_flat and (warmth <= _NEUTRAL or alike.all())
         is_shared = alike.sum() >= 3 and warmth < _TINTED
         is_new = all(np.abs(color - other).max() > 1 for other in colors)
         if (is_dark or is_plain or is_shared) and is_new:
@@ -175,14 +177,19 @@ def _rim(outline: NDArray, difference: NDArray[np.uint8]) -> Rim:
             return Rim(whole, (0, 0, width, height), 0.0, _NOT_RAGGED)
         circle, roundness = _fit_circle(free, outline)
     if roundness < _PARTLY_ROUND or circle.radius > whole.radius:
-        (x, y), radius = cv2.minEnclosingCircle(outline)
-        circle = Circle(x, y, radius + 0.5)
+        circle = _enclosing(outline)
     is_masked = (rise > _SHARP) & (step > _TINTED)
     is_masked &= circle.distances(free) < _WELL_INSIDE
     if is_masked.sum() > _RAGGED * len(outline):
         corners = _corners(outline, free[is_masked])
+        circle = circle if roundness > _ROUND else _enclosing(outline)
         return Rim(circle, (*low.tolist(), *(high + 1).tolist()), roundness, corners)
     return Rim(circle, _box(outline, circle, difference.shape), roundness, _NOT_RAGGED)
+
+
+def _enclosing(outline: NDArray) -> Circle:
+    (x, y), radius = cv2.minEnclosingCircle(outline)
+    return Circle(x, y, radius + 0.5)
 
 
 def _corners(outline: NDArray, masked: NDArray) -> NDArray[np.int32]:
