@@ -32,6 +32,7 @@ class Lesson:
     centers: NDArray
     doubts: NDArray
     log_blurs: NDArray
+    kinds: NDArray
     flat: NDArray
     rendered: NDArray
 
@@ -101,6 +102,7 @@ def _view(scene: Scene, stations: NDArray, rng: Generator, untouched: float) -> 
         (scene.centers[stations] - offsets).mean(axis=-1) / spans,
         scene.doubts[stations].mean(axis=-1),
         np.log(blurs / spans),
+        scene.kinds[stations[..., 0]],
         np.full(widths.shape, scene.flat),
         np.full(widths.shape, scene.rendered),
     )
@@ -110,11 +112,11 @@ def _degrade(scene: Scene, rng: Generator) -> tuple[NDArray[np.uint8], float, fl
     """The picture through a worse camera, its zoom, and the added blur in the scene's pixels."""
     field = scene.field_diameter
     blur = field * log_uniform(rng, 0.0003 if scene.rendered else 0.0006, 0.0032)
-    if rng.random() < _HOPELESS_SHARE:
+    if hopeless := rng.random() < _HOPELESS_SHARE:
         blur = field * log_uniform(rng, 0.0032, 0.007)
-    in_linear_light = rng.random() < 0.5
+    in_linear_light = rng.random() < (0.25 if scene.flat else 0.5)
     image = scene.green**2 if in_linear_light else scene.green
-    image = _defocus(image, blur, rng)
+    image = _defocus(image, blur, rng, disc_share=0.6 if hopeless else 0.25)
     smallest = max(0.22, 480 / field)
     zoom = 1.0 if rng.random() < 0.35 else log_uniform(rng, smallest, 1)
     image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
@@ -138,13 +140,13 @@ def _degrade(scene: Scene, rng: Generator) -> tuple[NDArray[np.uint8], float, fl
     return green, zoom, float(np.sqrt(blur**2 + (zoom**-2 - 1) / 12))
 
 
-def _defocus(image: NDArray, blur: float, rng: Generator) -> NDArray:
+def _defocus(image: NDArray, blur: float, rng: Generator, disc_share: float) -> NDArray:
     """Blur by a Gaussian or by a soft-edged disc, either a little astigmatic."""
     stretch = np.exp(rng.normal(0, 0.08))
-    if blur < 1.2 or rng.random() < 0.75:
+    if blur < 1.2 or rng.random() > disc_share:
         return cv2.GaussianBlur(image, (0, 0), sigmaX=blur * stretch, sigmaY=blur / stretch)
     y, x = np.ogrid[-int(3 * blur) : int(3 * blur) + 1, -int(3 * blur) : int(3 * blur) + 1]
-    kernel = 1 / (1 + (np.hypot(x / stretch, y * stretch) / (1.8 * blur)) ** 8)
+    kernel = 1 / (1 + (np.hypot(x / stretch, y * stretch) / (1.85 * blur)) ** rng.uniform(8, 16))
     return cv2.filter2D(image, -1, (kernel / kernel.sum()).astype(np.float32))
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from napari_av.base.errors import InputError
 from napari_av.imaging.field import FieldOfView
-from napari_av.measure.walls import Network, read_rows
+from napari_av.measure.walls import Network, read_rows, traced_kinds
 from napari_av.measure.walls_profiles import lay_rows
 from napari_av.workflows.registration import Shot, register
 from wall_scenes import Scene
@@ -31,6 +31,7 @@ _LINE_ARRAYS = ("starts", "points", "normals", "outline", "clear")
 _LARGEST_FIELD = 2000  # pixels; larger photos are halved, which loses nothing
 _SHARP = 0.17  # blur over the wide vessels' width. A photo alone teaches only if it is sharper
 _SHARP_PAIR = 0.21  # likewise, for the sharper of two shots
+_PAIR_WEIGHT = 2  # only pairs show how real shots differ
 _LARGEST_DOUBT = 0.15
 
 
@@ -50,6 +51,7 @@ def trace_photos(data: Path, folder: Path) -> None:
             except InputError:
                 continue
             arrays = {key: getattr(result.centerlines, key) for key in _LINE_ARRAYS}
+            arrays["kinds"] = traced_kinds(result.graph, result.centerlines)
             field = astuple(result.field)[:7]
             np.savez(folder / f"{name}-{path.stem}.npz", path=str(path), field=field, **arrays)
     (folder / "pairs.csv").write_bytes((data / "repeat/train/manifest.csv").read_bytes())
@@ -80,14 +82,14 @@ def real_shots(folder: Path, teacher: Path) -> list[tuple[Scene, Scene]]:
         first, second = map(_load, files)
         for pair in (_pair(first, second, network), _pair(second, first, network)):
             if min(map(_softness, pair)) < _SHARP_PAIR:
-                shots.append(pair)
+                shots += [pair] * _PAIR_WEIGHT
     return shots
 
 
 def _load(file: Path) -> Shot:
     stored = np.load(file)
     photo = cv2.imread(str(stored["path"]))  # only green is read, so the order does not matter
-    lines = SimpleNamespace(**{key: stored[key] for key in _LINE_ARRAYS})
+    lines = SimpleNamespace(**{key: stored[key] for key in (*_LINE_ARRAYS, "kinds")})
     field = stored["field"]
     if field[2] > _LARGEST_FIELD:
         photo = cv2.resize(photo, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -97,7 +99,7 @@ def _load(file: Path) -> Shot:
 
 def _labeled(shot: Shot, network: Network) -> Scene:
     green, lines = cv2.extractChannel(shot.photo, 1), shot.lines
-    rows = lay_rows(lines, shot.field.diameter)
+    rows = lay_rows(lines, shot.field.diameter, lines.kinds)
     reading = read_rows(green, shot.field, rows, None, network)
     widths, centers, spreads, blurs = map(
         rows.at_stations, (reading.widths, reading.centers, reading.spreads, reading.blurs)
@@ -113,6 +115,7 @@ def _labeled(shot: Shot, network: Network) -> Scene:
         centers,
         spreads,
         blurs,
+        lines.kinds,
     )
 
 

@@ -29,6 +29,7 @@ class Scene:
     centers: NDArray  # from the point along its normal
     doubts: NDArray  # the relative error of the width
     blurs: NDArray
+    kinds: NDArray  # 1 for an artery, -1 for a vein, 0 if unknown
     flat: bool = False  # bars of even darkness, as in a drawing, and not cylinders
     rendered: bool = False
 
@@ -68,6 +69,7 @@ def render_scene(rng: Generator) -> Scene:
     starts = run_starts([len(part[0]) for part in stations])
     green = light * log_uniform(rng, 45, 170)
     blurs = np.full(len(points), _PIXEL_BLUR)
+    kinds = np.repeat(rng.integers(-1, 2, len(vessels)), np.diff(starts))
     exact = np.zeros(len(points))
     return Scene(
         green,
@@ -79,6 +81,7 @@ def render_scene(rng: Generator) -> Scene:
         exact,
         exact,
         blurs,
+        kinds,
         flat,
         rendered=True,
     )

@@ -14,7 +14,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 import wall_network as net
+from napari_av.measure.walls_profiles import USUAL_LOG_BLUR
 from wall_lessons import STRIP_ROWS, Lesson, lessons_from
+from wall_photos import real_shots
 from wall_scenes import Scene, render_scene
 
 _BATCH = 6  # lessons
@@ -22,9 +24,10 @@ _LESSONS_PER_SCENE = 5
 _STEPS_PER_SCENE = 4
 _REMEMBERED = 1200
 _UNHINTED_SHARE = 0.35
+_UNKNOWN_KIND_SHARE = 0.12
 _HINT_JITTER = 0.08
-_RATIOS, _RATIO_BINS = (1.4, 14), 14
-_LEANING_RATE, _LARGEST_SHIFT = 5e-5, 0.12
+_RATIOS, _RATIO_BINS = (1.6, 12), 7
+_LEANING_RATE, _LARGEST_SHIFT = 8e-5, 0.07
 _LABEL_DOUBT = 0.5
 
 
@@ -52,12 +55,13 @@ class Leaning:
     """
 
     def __init__(self) -> None:
-        self.shifts = torch.zeros(2 * _RATIO_BINS)  # for real photos, then for rendered ones
+        self.shifts = torch.zeros(5 * _RATIO_BINS)
 
-    def bins(self, log_ratios: Tensor, rendered: Tensor) -> Tensor:
+    def bins(self, log_ratios: Tensor, kinds: Tensor, rendered: Tensor, flat: Tensor) -> Tensor:
+        """By ratio, for real veins, unknowns and arteries, and for rendered cylinders and bars."""
         low, high = np.log(_RATIOS)
         bins = ((log_ratios - low) / (high - low) * _RATIO_BINS).clamp(0, _RATIO_BINS - 1)
-        return bins.long() + _RATIO_BINS * rendered.long()
+        return bins.long() + _RATIO_BINS * torch.where(rendered > 0, 3 + flat, kinds + 1).long()
 
     def correct(self, bins: Tensor, errors: Tensor) -> None:
         self.shifts.index_add_(0, bins, -_LEANING_RATE * errors.clamp(-0.3, 0.3))
@@ -75,7 +79,7 @@ def _smooth_size(values: Tensor, knee: float) -> Tensor:
 
 def losses(network: net.WallNetwork, lessons: list[Lesson], leaning: Leaning) -> dict[str, Tensor]:
     """Tensors here are (lesson, view, strip, row)."""
-    profiles, log_widths, centers, doubts, log_blurs, flat, rendered = (
+    profiles, log_widths, centers, doubts, log_blurs, kinds, flat, rendered = (
         torch.from_numpy(np.stack([getattr(lesson, field.name) for lesson in lessons]))
         for field in fields(Lesson)
     )
@@ -84,8 +88,11 @@ def losses(network: net.WallNetwork, lessons: list[Lesson], leaning: Leaning) ->
     profiles = torch.where(mirrored[..., None], profiles.flip(-1), profiles)
     centers = torch.where(mirrored, -centers, centers)
     hinted = (torch.rand(per_strip) > _UNHINTED_SHARE).float().expand_as(centers)
+    kinds = kinds * (torch.rand(per_strip) > _UNKNOWN_KIND_SHARE)
     told_blur = log_blurs + _HINT_JITTER * torch.randn(per_strip)
-    hints = torch.stack([hinted, hinted * (told_blur + 2), hinted * flat], dim=-1)
+    hints = torch.stack(
+        [hinted, hinted * (told_blur - USUAL_LOG_BLUR), hinted * flat, kinds], dim=-1
+    )
     joined = (torch.rand(centers.shape) > 0.03).float()
     joined[..., STRIP_ROWS - 1] = 0
     output = network(profiles.flatten(0, 3), hints.flatten(0, 3), joined.reshape(-1, 1))
@@ -93,7 +100,7 @@ def losses(network: net.WallNetwork, lessons: list[Lesson], leaning: Leaning) ->
 
     known = log_widths.isfinite().float()
     errors = (output[net.LOG_WIDTH] - log_widths.nan_to_num()) * known
-    bins = leaning.bins(log_widths.nan_to_num() - log_blurs, rendered)
+    bins = leaning.bins(log_widths.nan_to_num() - log_blurs, kinds, rendered, flat)
     residuals = errors - leaning.shifts[bins] * known * hinted
     counted = (known * hinted).bool()
     leaning.correct(bins[counted], errors.detach()[counted])
@@ -149,7 +156,6 @@ def train(network: net.WallNetwork, streams: list[Stream], steps: int, rate: flo
             means = zip(terms, np.mean(history[-1000:], axis=0), strict=True)
             report = " ".join(f"{name} {mean:.3f}" for name, mean in means)
             print(f"{step + 1} steps, {time.process_time():.0f} s: {report}", flush=True)
-            print(leaning.shifts.mul(100).round().int().tolist())
 
 
 def main() -> None:
@@ -167,15 +173,10 @@ def main() -> None:
 
     network = net.WallNetwork()
     if arguments.start:
-        network.load_state_dict(
-            torch.load(arguments.start.with_suffix(".pt"), weights_only=True), strict=False
-        )
+        network.load_state_dict(torch.load(arguments.start.with_suffix(".pt"), weights_only=True))
     streams = [Stream(lambda: (render_scene(rng),) * 2, rng)]
     if arguments.photos:
-        from wall_photos import real_shots
-
         shots = real_shots(arguments.photos, arguments.start)
-        print(len(shots))
         streams.append(Stream(lambda: shots[rng.integers(len(shots))][:: rng.choice([1, -1])], rng))
     train(network, streams, arguments.steps, arguments.rate)
     torch.save(network.state_dict(), arguments.out.with_suffix(".pt"))

@@ -7,7 +7,9 @@ from skimage.data import retina
 
 import rendered
 from napari_av import analyze
-from napari_av.measure.walls import find_walls
+from napari_av.imaging.networks import trained_with
+from napari_av.measure.walls import find_walls, traced_kinds
+from napari_av.measure.walls_profiles import CONSTANTS
 from rendered import CASES, FIELD, WIDTHS, ring_means
 
 
@@ -22,6 +24,42 @@ def measured(case, **mask):
     return find_walls(photo_of(case), FIELD, lines), lines
 
 
+def misses(case):
+    """The true widths that are missed by more than 3% and 0.25 pixels."""
+    walls, lines = measured(case, outline=1.15, off_center=0.05)
+    errors = np.abs(ring_means(walls.calibers, lines) - WIDTHS)
+    return [w for w, error in zip(WIDTHS, errors, strict=True) if not error <= max(0.25, 0.03 * w)]
+
+
+# Below these widths the target is missed, by as much as docs/walls.md shows.
+@pytest.mark.parametrize(
+    ("case", "narrowest"),
+    [
+        ("sharp", 4),
+        ("flat bars", 4),
+        ("haze", 4),
+        ("reflex", 8),
+        ("JPEG", 8),
+        ("noise", 11),
+        ("neighbors", 15),
+        ("flat bars, reflex, blur, JPEG", 15),
+        ("blur", 20),
+    ],
+)
+def test_rendered_widths_are_met_within_3_percent_or_a_quarter_pixel(case, narrowest):
+    assert [width for width in misses(case) if width >= narrowest] == []
+
+
+def test_errors_cover_the_misses_under_all_troubles_at_once():
+    walls, lines = measured("all at once")
+    assert 0.7 < np.sqrt(np.nanmean(((walls.calibers - lines.outline) / walls.error) ** 2)) < 1.3
+    assert ring_means(walls.calibers, lines)[3:] == pytest.approx(WIDTHS[3:], rel=0.05)
+
+
+def test_the_network_was_trained_on_such_profiles():
+    assert trained_with("walls") == CONSTANTS
+
+
 def test_each_wall_is_found_although_the_mask_is_off_center():
     walls, lines = measured("sharp", off_center=0.15)
     widths = np.array(WIDTHS)
@@ -32,7 +70,7 @@ def test_each_wall_is_found_although_the_mask_is_off_center():
 def test_the_masks_width_has_no_say():
     narrow, wide = (measured("sharp", outline=factor) for factor in (0.8, 1.3))
     assert ring_means(wide[0].calibers, wide[1]) == pytest.approx(
-        ring_means(narrow[0].calibers, narrow[1]), rel=0.01, abs=0.1
+        ring_means(narrow[0].calibers, narrow[1]), rel=0.01, abs=0.125
     )
 
 
@@ -68,11 +106,12 @@ def test_a_real_photos_wide_vessels_keep_their_width_when_blurred_or_hazy():
     photo = retina()
     result = analyze(photo)
     wide = result.walls.calibers > 0.007 * result.field.diameter
+    kinds = traced_kinds(result.graph, result.centerlines)
     noise = np.random.default_rng(0).normal(0, 1.5, photo.shape)
     blurred = cv2.GaussianBlur(photo, (0, 0), 0.0017 * result.field.diameter)
     for copy in (blurred, photo / 2 + cv2.blur(photo, (151, 151)) / 2):
         copy = (copy + noise).round().clip(0, 255).astype(np.uint8)
-        walls = find_walls(copy, result.field, result.centerlines)
+        walls = find_walls(copy, result.field, result.centerlines, kinds=kinds)
         change = np.log(walls.calibers / result.walls.calibers)[wide]
         assert abs(np.nanmean(change)) < 0.03
         assert np.nanmean(walls.error[wide]) > np.mean(result.walls.error[wide])

@@ -7,7 +7,8 @@ docs/walls.md gives the method and its figures.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import exp
 
 import cv2
 import numpy as np
@@ -16,8 +17,16 @@ from scipy.special import expit
 
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.networks import session
-from napari_av.measure.walls_profiles import Rows, cut_profiles, lay_rows, spans_of
+from napari_av.measure.walls_profiles import (
+    USUAL_LOG_BLUR,
+    Hint,
+    Rows,
+    cut_profiles,
+    lay_rows,
+    spans_of,
+)
 from napari_av.vessels.centerlines import Centerlines
+from napari_av.vessels.graph import ARTERY_PLANE, VEIN_PLANE, Graph
 
 _LARGEST_SPREAD = 0.2  # of the width: beyond it, the network only repeats the rough width
 _OUTLINE_SPREAD = 0.3  # of the width: how far the mask is trusted for scaling the profiles
@@ -25,7 +34,9 @@ _BEST_SPREAD = 0.03  # no single row may outweigh the others by claiming less
 _USUAL_BLUR = 0.001  # of the field
 _BLUR_REACH = 0.12  # of the field: focus changes across a photo, but slowly
 _BLUR_GRID = 24
+_WHOLE_PHOTO = 0.3  # the say of the whole photo in each place's blur
 _SURELY_FLAT = 1.2  # mean logit; a cylinder with a broad reflex can reach 0.5, real photos -2
+_FLAT_STEEPNESS = 4
 
 Network = Callable[[dict[str, NDArray[np.float32]]], NDArray[np.float32]]
 
@@ -61,18 +72,24 @@ class Reading:
 
 
 def find_walls(
-    photo: NDArray[np.uint8], field: FieldOfView, lines: Centerlines, blur: float | None = None
+    photo: NDArray[np.uint8],
+    field: FieldOfView,
+    lines: Centerlines,
+    blur: float | None = None,
+    kinds: NDArray[np.int8] | None = None,
 ) -> Walls:
-    """Measure every clear station. Give the photo's `blur` if `lines` are too few to show it."""
+    """Measure every clear station.
+
+    Give the photo's `blur` if `lines` are too few to show it. `kinds`, from `traced_kinds`, tell
+    what reflex to expect where blur hides it.
+    """
     if not lines.clear.any():
         nothing = np.full((3, len(lines.points)), np.nan, np.float32)
         return Walls(nothing[0], nothing[1], nothing[2], blur or _USUAL_BLUR * field.diameter)
-    rows = lay_rows(lines, field.diameter)
+    rows = lay_rows(lines, field.diameter, kinds)
     reading = read_rows(cv2.extractChannel(photo, 1), field, rows, blur, _shipped_network)
     if blur is None:
-        blur = float(
-            np.exp(np.average(np.log(reading.blurs), weights=reading.weights * rows.clear))
-        )
+        blur = exp(np.average(np.log(reading.blurs), weights=reading.weights * rows.clear))
 
     widths, centers, spreads = (
         rows.at_stations(values) for values in (reading.widths, reading.centers, reading.spreads)
@@ -85,21 +102,31 @@ def find_walls(
     return Walls(left, right, error, blur)
 
 
+def traced_kinds(graph: Graph, lines: Centerlines) -> NDArray[np.int8]:
+    """Per station: 1 if traced as an artery, -1 as a vein, and 0 if all were traced as one mask.
+
+    This is not the final class, so flipping a vessel does not move its walls.
+    """
+    is_artery, is_vein = graph.planes == ARTERY_PLANE, graph.planes == VEIN_PLANE
+    kinds = (is_artery & is_vein.any()).astype(np.int8) - is_vein
+    return kinds[lines.section]
+
+
 def read_rows(
     green: NDArray[np.uint8], field: FieldOfView, rows: Rows, blur: float | None, network: Network
 ) -> Reading:
     """Both readings. The result's `blurs` are those that the second was told."""
-    hints = np.zeros((len(rows), 3), np.float32)
+    hints = np.zeros((len(rows), len(Hint)), np.float32)
+    hints[:, Hint.KIND] = rows.kinds
     rough = _read(green, rows, spans_of(rows.outline, field.diameter), hints, network)
+
     spans = spans_of(_section_widths(rows, rough), field.diameter)
     blurs = _local_blurs(rows, rough, field) if blur is None else np.full(len(rows), blur)
     flatness = np.average(rough.flat_logits, weights=rough.weights * rows.clear)
-    flat = expit(4 * (flatness - _SURELY_FLAT))
-    hints[:] = np.column_stack([np.ones(len(rows)), np.log(blurs / spans) + 2, 0 * spans + flat])
-    fine = _read(green, rows, spans, hints, network)
-    return Reading(
-        fine.widths, fine.centers, fine.spreads, blurs, rough.blur_spreads, rough.flat_logits
-    )
+    hints[:, Hint.SECOND_READING] = 1
+    hints[:, Hint.BLUR] = np.log(blurs / spans) - USUAL_LOG_BLUR
+    hints[:, Hint.FLAT] = expit(_FLAT_STEEPNESS * (flatness - _SURELY_FLAT))
+    return replace(_read(green, rows, spans, hints, network), blurs=blurs)
 
 
 def _read(
@@ -141,6 +168,6 @@ def _local_blurs(rows: Rows, reading: Reading, field: FieldOfView) -> NDArray:
     def around(values: NDArray) -> NDArray:
         sums = np.bincount(y * _BLUR_GRID + x, values, _BLUR_GRID**2).reshape(_BLUR_GRID, -1)
         near = cv2.GaussianBlur(sums, (0, 0), _BLUR_REACH * _BLUR_GRID)
-        return near[y, x] + 0.3 * sums.mean()
+        return near[y, x] + _WHOLE_PHOTO * sums.mean()
 
     return np.exp(around(weights * np.log(reading.blurs)) / around(weights))

@@ -1,6 +1,7 @@
 """What the wall network sees: rows of green light across a vessel, scaled to its rough width."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ SAMPLES = 64  # across a row
 ROW_LENGTH = 0.0048  # of the field: the stretch of vessel that one row averages
 _SAMPLES_PER_SPAN = 18
 _BLUR_ROOM = 0.003  # of the field, so that a fine vessel's blurred image still fits in its row
+USUAL_LOG_BLUR = -2  # in spans
 CONSTANTS = {
     "samples": SAMPLES,
     "row_length": ROW_LENGTH,
@@ -20,6 +22,15 @@ CONSTANTS = {
     "blur_room": _BLUR_ROOM,
 }
 """To change one of them, train the network again."""
+
+
+class Hint(IntEnum):
+    """What the network is told of each row. `BLUR` and `FLAT` are 0 in the first reading."""
+
+    SECOND_READING = 0
+    BLUR = 1  # its log in spans, less `USUAL_LOG_BLUR`
+    FLAT = 2  # 1 if the photo's vessels are bars of even darkness
+    KIND = 3  # 1 for an artery, -1 for a vein, 0 if unknown
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,7 @@ class Rows:
     section: NDArray[np.intp]
     outline: NDArray[np.float64]  # the section's width in the vessel mask
     clear: NDArray[np.float64]  # the share of the row's stations that are
+    kinds: NDArray[np.float64]
     station_rows: NDArray[np.float64]  # where each station lies, as a fractional row
 
     def __len__(self) -> int:
@@ -45,7 +57,7 @@ class Rows:
         return np.interp(self.station_rows, np.arange(len(self)), values)
 
 
-def lay_rows(lines: Centerlines, field_diameter: float) -> Rows:
+def lay_rows(lines: Centerlines, field_diameter: float, kinds: NDArray | None = None) -> Rows:
     """Spread rows evenly over each section, alike whichever end it starts from."""
     station_section, lengths = run_index(lines.starts), np.diff(lines.starts)
     size = max(1, round(ROW_LENGTH * field_diameter / station_spacing(field_diameter)))
@@ -67,6 +79,7 @@ def lay_rows(lines: Centerlines, field_diameter: float) -> Rows:
         section,
         np.maximum(outline, 1)[section],
         lines.clear[stations].mean(axis=1),
+        np.zeros(len(section)) if kinds is None else kinds[stations].mean(axis=1, dtype=float),
         starts[station_section] + within,
     )
 

@@ -45,7 +45,7 @@ from napari_av.measure.measurements import Measurements, measure
 from napari_av.measure.outline_walls import outline_walls
 from napari_av.measure.scale import Row, with_scale
 from napari_av.measure.tables import graders_changes
-from napari_av.measure.walls import Walls, find_walls
+from napari_av.measure.walls import Walls, find_walls, traced_kinds
 from napari_av.result import Provenance
 from napari_av.settings import (
     ClassifierSettings,
@@ -210,8 +210,11 @@ def found_lines(found_graph: Graph, found_ends: Ends, rim: FieldOfView | None) -
     return trace_centerlines(found_graph, found_ends, rim)
 
 
-def photo_walls(photo: Photo, field: FieldOfView, found_lines: Centerlines) -> Walls:
-    return find_walls(photo.pixels, field, found_lines)
+def photo_walls(
+    photo: Photo, field: FieldOfView, found_graph: Graph, found_lines: Centerlines
+) -> Walls:
+    kinds = traced_kinds(found_graph, found_lines)
+    return find_walls(photo.pixels, field, found_lines, kinds=kinds)
 
 
 def drawn_walls(found_graph: Graph, found_lines: Centerlines) -> Walls:

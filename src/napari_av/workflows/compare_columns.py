@@ -16,6 +16,7 @@ def _change(measure: str) -> tuple[Column, Column]:
 
 
 COLUMNS = (
+    Column(TABLE, "format", "", "The version of this table's format", "Format"),
     Column(TABLE, "participant", "", "As in the manifest", "Participant"),
     Column(TABLE, "eye", "", "left or right", "Eye"),
     Column(TABLE, "first", "", "Name of the earlier photo", "First"),

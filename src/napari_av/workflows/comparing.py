@@ -14,6 +14,7 @@ from napari_av.base.errors import InputError
 from napari_av.base.progress import Progress, silent
 from napari_av.result import Result
 from napari_av.store.csv_files import encode_csv
+from napari_av.store.documents import VERSION
 from napari_av.store.study import Study
 from napari_av.workflows.compare_columns import COLUMNS, MEASURES
 from napari_av.workflows.comparison import Comparison, compare_visits
@@ -122,7 +123,7 @@ def _own_order(visits: Sequence[_Visit]) -> list[_Visit] | None:
 def _row(study: Study, first: _Visit, second: _Visit) -> Row:
     row: Row = dict.fromkeys(column.name for column in COLUMNS)
     row.update(participant=first.participant, eye=first.eye, first=first.name, second=second.name)
-    row.update(first_visit=first.visit, second_visit=second.visit)
+    row.update(format=VERSION, first_visit=first.visit, second_visit=second.visit)
     try:
         comparison = compare_visits(*_load(study, first), *_load(study, second))
     except InputError as error:

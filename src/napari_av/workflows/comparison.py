@@ -196,5 +196,7 @@ def _equivalent_change(vessels: list[VesselChange], blurs: tuple[float, float]) 
     squares = np.array([vessel.first_px**2 for vessel in vessels])
     weights = squares / squares.sum()
     of_vessels = np.linalg.norm(weights * [vessel.change.relative_error for vessel in vessels])
-    of_blur = _BLUR_ERROR * (blurs[1] ** 2 - blurs[0] ** 2) / squares.mean()
+    # Gross defocus can pass for width, so the narrower reading tells how much blur matters.
+    typical_square = squares.mean() * min(1, after / before) ** 2
+    of_blur = _BLUR_ERROR * (blurs[1] ** 2 - blurs[0] ** 2) / typical_square
     return Change.of(after / before, float(np.linalg.norm([of_vessels, of_blur, _CLASS_ERROR])))
