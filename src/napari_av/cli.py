@@ -1,6 +1,10 @@
 """The `napari-av` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -247,10 +251,22 @@ def _check_file_name(out: Path) -> None:
         raise InputError(f"{out} is a folder, but --out names a file.")
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make many objects and no garbage, so the collector is spared searching them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _run_study(inputs: list[Path], out: Path, settings: "Settings", **options: Any) -> None:
     with progress_bar() as progress:
-        from napari_av.store.layout import REPORT, TABLE
-        from napari_av.workflows.batch import run_study
+        with _importing():
+            from napari_av.store.layout import REPORT, TABLE
+            from napari_av.workflows.batch import run_study
 
         try:
             outcome = run_study(inputs, out, settings, progress=progress, say=tell, **options)
@@ -272,6 +288,7 @@ def _run_study(inputs: list[Path], out: Path, settings: "Settings", **options: A
 
 def main() -> None:
     allow_any_name()
+    atexit.register(gc.freeze)  # or Python ends with a search of all that was imported since
     try:
         app()
     except InputError as error:

@@ -1,12 +1,13 @@
 """Running a study's jobs on dask: on this machine's threads, or on a cluster."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import TYPE_CHECKING
+
+import cv2
 
 from napari_av.base.errors import InputError, describe
 from napari_av.workflows.jobs import Done, Job
@@ -21,8 +22,9 @@ _CONNECTING_SECONDS = 10
 
 def on_threads(jobs: list[Job], workers: int | None, finished: Finished) -> None:
     """Threads suffice, since all heavy stages release the interpreter's lock."""
-    workers = workers or min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS)
-    if len(jobs) <= 1:  # importing dask takes as long as a small photo
+    # OpenCV, unlike `os`, counts only the cores that a container or a job scheduler allows.
+    workers = min(workers or min(cv2.getNumberOfCPUs(), _MOST_DEFAULT_WORKERS), len(jobs))
+    if workers <= 1:  # importing dask takes as long as a small photo
         for job in jobs:
             finished(job, job.run())
         return
@@ -35,8 +37,19 @@ def on_threads(jobs: list[Job], workers: int | None, finished: Finished) -> None
         finished(by_key[key], done)
 
     # Leaving the pool waits for the photos in hand, also after Ctrl-C.
-    with ThreadPoolExecutor(workers) as pool:
+    with _sharing_cores(workers), ThreadPoolExecutor(workers) as pool:
         get(graph, list(graph), pool=pool, callbacks=[(None, None, None, after, None)])
+
+
+@contextmanager
+def _sharing_cores(workers: int) -> Iterator[None]:
+    """OpenCV's count of threads is also that of the networks and of the pipeline's stages."""
+    usual = cv2.getNumThreads()
+    cv2.setNumThreads(max(1, usual // workers))
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(usual)
 
 
 def on_cluster(jobs: list[Job], address: str, finished: Finished) -> None:
