@@ -12,6 +12,7 @@ from napari_av.base.errors import InputError, check_version, describe, reading
 from napari_av.base.names import LandmarkSource, Method, VesselSource
 
 VERSION = 1
+MOST_MICRONS_PER_PIXEL = 1000
 TRAINED = (
     " A trained model depends on this and keeps the value that it was trained with:"
     " a change affects the inspection layers and new training only."
@@ -85,7 +86,10 @@ class LabelingSettings(Frozen):
 
 class ScaleSettings(Frozen):
     microns_per_pixel: float | None = Field(
-        None, gt=0, le=1000, description="Size of a pixel on the retina. It overrides the file's."
+        None,
+        gt=0,
+        le=MOST_MICRONS_PER_PIXEL,
+        description="Size of a pixel on the retina. It overrides the file's.",
     )
 
 

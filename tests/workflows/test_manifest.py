@@ -95,6 +95,7 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
         ("file,eye\na,OU", "eye as 'OU'"),
         ("file,microns_per_pixel\na,4,5", "Row 2 .* '5' in a column without a heading"),
         ("file,microns_per_pixel\na,0", "above zero"),
+        ("file,microns_per_pixel\na,1800", "Row 2 .* size of one pixel"),
         ("file,microns_per_pixel\na,0.004 mm", "'0.004 mm'"),
         ("file,eye\na,L\na,R", "Rows 2 and 3 .* disagree"),
         ("file,eye,Eye\na,L,R", "two columns headed `eye`"),

@@ -202,3 +202,9 @@ def test_a_browser_sorts_filters_and_pages(tmp_path):
     profile, page = f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "report.html").as_uri()
     shown = subprocess.run(["chromium", *flags, profile, page], capture_output=True, timeout=300)
     assert b"<title>120 p299 p179 p0 11 none</title>" in shown.stdout
+
+
+def test_the_methods_do_not_pass_over_lapsed_acceptances():
+    plain = text(render([row("a", review="lapsed")]))
+    assert "not reviewed again, for 1 photograph." in plain
+    assert "No grader" not in plain

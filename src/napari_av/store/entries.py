@@ -1,17 +1,21 @@
 """The results in a study's folder, each read again only when its files have changed."""
 
+import os
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 from napari_av.base.errors import InputError, NewerFormat
 from napari_av.store import layout
-from napari_av.store.documents import file_status
+from napari_av.store.documents import FileStatus, file_status
 from napari_av.store.folder import ResultFolder
 from napari_av.store.listing import find_results
 from napari_av.store.locks import named_lock
-from napari_av.store.records import Record
+from napari_av.store.records import Origin, Record
 from napari_av.store.review import Review, ReviewState
+
+Statuses = tuple[FileStatus | None, ...]
+"""Of a result's record, and then of its graders' files."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +28,10 @@ class Entry:
     review: Review | None
     problem: InputError | None = None  # why the record or the review cannot be read
     seconds: tuple["Entry", ...] = ()  # the second graders' own results
+    statuses: Statuses = ()  # just before it was read
 
     @classmethod
-    def read(cls, name: str, folder: ResultFolder, *, is_graded: bool = True) -> "Entry":
+    def read(cls, name: str, folder: ResultFolder, statuses: Statuses = ()) -> "Entry":
         record = review = problem = None
         try:
             record = folder.record()
@@ -36,9 +41,10 @@ class Entry:
             review = folder.review(record)
         except InputError as error:
             problem = problem or error
-        inner = folder.of_second_graders() if is_graded else []
-        seconds = tuple(cls.read(name, second, is_graded=False) for second in inner)
-        return cls(name, folder, record, review, problem, seconds)
+        is_ungraded = len(statuses) == 1  # which spares looking for second graders
+        inner = [] if is_ungraded else folder.of_second_graders()
+        seconds = tuple(cls.read(name, second) for second in inner)
+        return cls(name, folder, record, review, problem, seconds, statuses)
 
     @property
     def fingerprint(self) -> str | None:
@@ -49,6 +55,10 @@ class Entry:
     @property
     def photo(self) -> Path | None:
         return self.record.photo(self.folder.path) if self.record else None
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.record.study.origin if self.record else None
 
     @property
     def state(self) -> ReviewState:
@@ -62,7 +72,7 @@ class Entry:
 
     @property
     def is_set_aside(self) -> bool:
-        return layout.is_set_aside(self.name.rpartition("/")[2])
+        return is_set_aside(self.name)
 
     @property
     def is_newer(self) -> bool:
@@ -75,25 +85,39 @@ class Entry:
         return next((second for second in self.seconds if second.folder == folder), None)
 
 
+def is_set_aside(name: str) -> bool:
+    return layout.is_set_aside(name.rpartition("/")[2])
+
+
 class Entries:
     def __init__(self, study: Path) -> None:
         self._study = study
-        self._read: dict[str, tuple[object, Entry]] = {}
+        self._read: dict[str, Entry] = {}
         self._lock = threading.Lock()
 
     def all(self) -> list[Entry]:
         """With those that are set aside. An unchanged entry is the same object as last time."""
         with self._lock:
-            found = find_results(self._study)
-            self._read = {name: self._current(name, is_graded) for name, is_graded in found}
-            return [entry for _, entry in self._read.values()]
+            found = self.statuses().items()
+            self._read = {name: self._current(name, statuses) for name, statuses in found}
+            return list(self._read.values())
 
-    def _current(self, name: str, is_graded: bool) -> tuple[object, Entry]:
-        # Plain strings, since making 10,000 paths takes longer than asking for their status.
-        statuses = [file_status(f"{self._study}/{name}/{layout.RECORD}")]
-        if is_graded:
-            statuses += map(file_status, (self._study / name / layout.GRADING).rglob("*.json"))
-        if name in self._read and self._read[name][0] == statuses:
-            return self._read[name]
+    def statuses(self) -> dict[str, Statuses]:
+        found = find_results(self._study)
+        return {name: _statuses(f"{self._study}/{name}", is_graded) for name, is_graded in found}
+
+    def _current(self, name: str, statuses: Statuses) -> Entry:
+        known = self._read.get(name)
+        if known and known.statuses == statuses:
+            return known
         folder = ResultFolder(self._study / name, named_lock(self._study, name))
-        return statuses, Entry.read(name, folder, is_graded=is_graded)
+        return Entry.read(name, folder, statuses)
+
+
+def _statuses(folder: str, is_graded: bool) -> Statuses:
+    # Plain strings, since making 10,000 paths takes longer than asking for their status.
+    files = [f"{folder}/{layout.RECORD}"]
+    if is_graded:
+        for parent, _, names in os.walk(f"{folder}/{layout.GRADING}"):
+            files += (f"{parent}/{name}" for name in names if name.endswith(".json"))
+    return tuple(map(file_status, files))

@@ -1,6 +1,5 @@
 """One result's folder: its record, its review, and saving both so that a kill loses nothing."""
 
-import hashlib
 import json
 import shutil
 import uuid
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from napari_av.base.archive import encode_arrays, read_arrays
 from napari_av.base.atomic import write_atomically
 from napari_av.base.errors import InputError, NewerFormat, reading
+from napari_av.base.parallel import side_by_side
 from napari_av.imaging.label_maps import encode_labels
 from napari_av.measure.scale import plain
 from napari_av.result import Result
@@ -42,18 +42,18 @@ class Encoded:
 
     @classmethod
     def of(cls, result: Result, thumbnail: bytes | None = None) -> Self:
+        arrays, labels = side_by_side(
+            lambda: encode_arrays(arrays_of(result)), lambda: encode_labels(result.labels)
+        )
         sections = result.section_columns
         rows = zip(*(column.tolist() for column in sections.values()), strict=True)
-        files = {
-            layout.LABELS: encode_labels(result.labels),
-            layout.SECTIONS: encode_csv(sections, rows),
-        }
+        files = {layout.LABELS: labels, layout.SECTIONS: encode_csv(sections, rows)}
         if thumbnail:
             files[layout.THUMBNAIL] = thumbnail
         vessels = {name: _plain(column) for name, column in result.vessel_columns.items()}
         # As text, which halves the time to read the many records whose vessels are not wanted.
         description = describe(result) | {_VESSELS: json.dumps(vessels)}
-        return cls(description, encode_arrays(arrays_of(result)), files, signature_of(result))
+        return cls(description, arrays, files, signature_of(result))
 
 
 def _plain(column: NDArray[Any]) -> list[Value]:
@@ -85,8 +85,7 @@ class ResultFolder:
         return ResultFolder(self.grading / layout.ACCEPTED, self.lock)
 
     def of_second_grader(self, grader: str) -> "ResultFolder":
-        key = hashlib.sha256(grader.casefold().encode()).hexdigest()[:8]
-        return ResultFolder(self.grading / f"{layout.SECOND_GRADER}{key}", self.lock)
+        return ResultFolder(self.grading / layout.second_graders_name(grader), self.lock)
 
     def of_second_graders(self) -> list["ResultFolder"]:
         paths = sorted(self.grading.glob(f"{layout.SECOND_GRADER}*"))

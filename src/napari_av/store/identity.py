@@ -43,14 +43,14 @@ class _Matcher:
 
     def match_untouched(self) -> None:
         for entry, photo in list(self._free.items()):
-            origin = _origin(entry)
+            origin = entry.origin
             if not (origin and photo) or entry.is_set_aside or photo not in self._names:
                 continue
             if photo not in self.matches and origin.status == file_status(photo):
                 self._take(photo, entry, origin)
 
     def match_bytes(self, progress: Progress) -> None:
-        origins = {entry: origin for entry in self._free if (origin := _origin(entry))}
+        origins = {entry: entry.origin for entry in self._free if entry.origin}
         sizes = {origin.status[0] for origin in origins.values()}
         by_digest = defaultdict(list)
         for entry, origin in origins.items():
@@ -111,10 +111,6 @@ class _Matcher:
     def _take(self, path: Path, entry: Entry, origin: Origin | None) -> None:
         self.matches[path] = Match(entry, origin)
         del self._free[entry]
-
-
-def _origin(entry: Entry) -> Origin | None:
-    return entry.record.study.origin if entry.record else None
 
 
 def _read_origin(path: Path) -> Origin | None:

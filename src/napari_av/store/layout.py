@@ -1,5 +1,6 @@
 """The names in a study's folder, which docs/stored.md describes. It imports nothing heavy."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -24,6 +25,7 @@ CHANGES = "changes.csv"
 REPORT = "report.html"
 PUBLISHED = (TABLE, VESSELS, GRADINGS, COLUMNS, REPORT)
 VESSEL_INDEX = ".vessels.json"
+OVERVIEW = ".photos.json"
 LOCKS = ".locks"
 
 # In both
@@ -57,6 +59,16 @@ def is_study_of_format_1(folder: Path) -> bool:
 
 def study_around(result: Path) -> Path | None:
     return next(filter(is_study, result.resolve().parents), None)
+
+
+def second_graders_name(grader: str) -> str:
+    """Of their folder in a result's gradings."""
+    return SECOND_GRADER + hashlib.sha256(grader.casefold().encode()).hexdigest()[:8]
+
+
+def photo_folder(folder: Path) -> Path:
+    """A result's own folder, or that of the photo if it is kept among a photo's gradings."""
+    return folder.parent.parent if folder.parent.name == GRADING else folder
 
 
 def is_set_aside(name: str) -> bool:

@@ -4,6 +4,7 @@ A result belongs to a picture, and a name to a file's place. So each result is f
 with the file that now holds its picture, and then moved to that file's name.
 """
 
+import filecmp
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -54,19 +55,28 @@ def _other_inputs(
 ) -> list[Path]:
     """The files of earlier runs that are still there, unless a copy of one is given instead."""
     given_as = {name: path for path, name in names_for(given, roots).items()}
-    failed = [failure.photo.find(study.folder) for failure in study.state.failures.values()]
     known = {entry.photo for entry in entries}
-    found = [path for path in failed if path not in known]
+    found = []
+    for name, failure in study.state.failures.items():
+        photo, namesake = failure.photo.find(study.folder), given_as.get(name)
+        if photo not in known and not (namesake and _is_copy(namesake, photo)):
+            found.append(photo)
     for entry in entries:
-        origin, photo = entry.record and entry.record.study.origin, entry.photo
-        if entry.is_set_aside or not (origin and photo):
+        if entry.is_set_aside or not (entry.origin and entry.photo):
             continue
         namesake = given_as.get(entry.name)
-        if namesake and namesake not in known and origin.is_of(namesake):
+        if namesake and namesake not in known and entry.origin.is_of(namesake):
             continue
-        found.append(photo)
+        found.append(entry.photo)
     skipped = set(given)
     return [path for path in dict.fromkeys(found) if path not in skipped and file_status(path)]
+
+
+def _is_copy(first: Path, second: Path) -> bool:
+    try:
+        return filecmp.cmp(first, second, shallow=False)
+    except OSError:
+        return False
 
 
 class _Mover:

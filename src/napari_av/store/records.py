@@ -24,6 +24,7 @@ Value = bool | int | float | str | None
 Row = dict[str, Value]
 """One line of a table, by column. None is an empty cell."""
 
+RATIOS = ("avr", "avr_rings", "avr_temporal")
 GRADED = (
     "avr",
     "crae_px",

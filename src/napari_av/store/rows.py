@@ -1,6 +1,7 @@
 """A study's rows: what was measured, with what the study and its graders know besides."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -14,6 +15,9 @@ from napari_av.store.records import GRADED, Record, Row
 from napari_av.store.review import REVIEWED, Review
 from napari_av.store.scales import Scale, disc_scales, scale_of, scaled
 from napari_av.store.state import NOT_REACHED, Details, Failure, StudyState
+
+Listed = Sequence[tuple[Entry | None, Row]]
+"""Each row with its result, if it has one."""
 
 MISSING = "The photo is no longer where it was. If it has moved, classify its new folder."
 _UNFINISHED = "Saving this result was interrupted; run classify again."

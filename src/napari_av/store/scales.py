@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from napari_av.measure.scale import with_scale
 from napari_av.store.entries import Entry
-from napari_av.store.records import Record, Row
+from napari_av.store.records import RATIOS, Record, Row
 from napari_av.store.state import Details, StudyState
 
 Camera = tuple[str, tuple[int, int]]
@@ -43,12 +43,18 @@ def disc_scales(entries: list[Entry], state: StudyState) -> dict[Camera, float]:
     details = state.roster.details if state.roster else {}
     diameters = defaultdict(list)
     for entry in entries:
-        if entry.record and entry.state != "ungradable":
+        if entry.record and not _is_ungradable(entry, entry.record.measurements):
             diameter = entry.record.measurements.get("disc_diameter_px")
             if isinstance(diameter, float):
                 diameters[_camera(entry.record, details.get(entry.name))].append(diameter)
     microns = state.protocol.disc_microns
     return {camera: float(f"{microns / fmean(found):.4g}") for camera, found in diameters.items()}
+
+
+def _is_ungradable(entry: Entry, measured: Row) -> bool:
+    """By a grader's word, or for its quality. Then its disc is as doubtful as its vessels."""
+    is_too_poor = measured.get("quality_causes") and not any(map(measured.get, RATIOS))
+    return entry.state == "ungradable" or bool(is_too_poor)
 
 
 def _camera(record: Record, details: Details | None) -> Camera:

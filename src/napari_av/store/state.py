@@ -1,7 +1,7 @@
 """What a study remembers besides its results."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -63,7 +63,7 @@ class StudyState(Stored):
         return next((g for g in self.graders if g.name.casefold() == name.casefold()), None)
 
 
-def inferred_state(study: Path, entries: Iterable[Entry]) -> StudyState:
+def inferred_state(study: Path, entries: Sequence[Entry]) -> StudyState:
     """For a study of format 1, or one that lost its state: what its results have in common."""
     protocols: Counter[tuple[bool, Protocol]] = Counter()
     roots = set()
@@ -92,4 +92,17 @@ def inferred_state(study: Path, entries: Iterable[Entry]) -> StudyState:
         protocol=commonest[1] if commonest else None,
         roots=tuple(Place.of(root, study) for root in sorted(roots)),
         failures=failures,
+        graders=_graders_in(entries),
     )
+
+
+def _graders_in(entries: Sequence[Entry]) -> tuple[Grader, ...]:
+    """Without them, a second grader could be taken for the first, and see that one's work."""
+    seconds = [second for entry in entries for second in entry.seconds]
+    gradings: dict[Role, Sequence[Entry]] = {"first": entries, "second": seconds}
+    roles: dict[str, tuple[str, Role]] = {}
+    for role, graded in gradings.items():
+        for event in (event for entry in graded if entry.review for event in entry.review.history):
+            if event.grader:
+                roles[event.grader.casefold()] = event.grader, role
+    return tuple(Grader(name=name, role=role) for name, role in roles.values())

@@ -10,10 +10,11 @@ from napari_av.base.errors import InputError, NewerFormat, describe, reading
 from napari_av.result import Result
 from napari_av.store import layout
 from napari_av.store.documents import file_status, read_json, write_json
-from napari_av.store.entries import Entries, Entry
+from napari_av.store.entries import Entries, Entry, is_set_aside
 from napari_av.store.folder import ResultFolder
 from napari_av.store.locks import holding, result_lock, study_lock
 from napari_av.store.naming import Names, typed_name
+from napari_av.store.overview import Summary, read_overview, summarize
 from napari_av.store.own_files import OwnFiles, keep_beside, kept_remark
 from napari_av.store.protocol import Protocol
 from napari_av.store.records import Row
@@ -58,6 +59,13 @@ class Study:
 
     def entries_with_rows(self) -> list[tuple[Entry | None, Row]]:
         return self._rows.of(self.entries(), self.state)
+
+    def summaries(self) -> list[Summary]:
+        """The photos that can be graded. No result is read if none changed since the report."""
+        found = self._entries.statuses().items()
+        statuses = {name: status for name, status in found if not is_set_aside(name)}
+        known = read_overview(self.folder, statuses, self.state)
+        return known or summarize(self.entries_with_rows())
 
     def load(self, name: str) -> Result:
         return self.result_folder(name).load()[0]
@@ -113,11 +121,12 @@ class Study:
         path, remarks = self.folder / layout.STATE, []
         with holding(study_lock(self.folder, "state")):
             state = change(self.state)
+            anew = "The settings are taken from the results; give any manifest or disc size again."
             if path.exists() and self._read_state() is None:
-                remarks.append(
-                    f"{layout.STATE} was damaged, and is kept as {keep_beside(path).name}."
-                    " The settings are taken from the results; give the manifest again."
-                )
+                kept = keep_beside(path).name
+                remarks.append(f"{layout.STATE} was damaged, and is kept as {kept}. {anew}")
+            elif not path.exists() and (self.folder / layout.VESSEL_INDEX).exists():
+                remarks.append(f"{layout.STATE} was missing. {anew}")
             write_json(path, state.as_json())
             if layout.is_study_of_format_1(self.folder):
                 (self.folder / layout.FAILURES).unlink()
@@ -147,6 +156,11 @@ class Study:
         """Refuse, before any work is done, a study whose tables could not be written."""
         if self.folder.is_file():
             raise InputError(f"{self.folder} is a file, but a study needs a folder.")
+        outer = None if layout.is_study(self.folder) else layout.study_around(self.folder)
+        if outer and (layout.is_result(self.folder) or self.entries()):
+            raise InputError(
+                f"{self.folder} holds results of the study {outer}: give that or a new folder."
+            )
         nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise InputError(

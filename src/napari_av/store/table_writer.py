@@ -12,9 +12,9 @@ from napari_av.store.csv_files import encode_csv, encode_lines
 from napari_av.store.documents import Stored, read_json, write_json
 from napari_av.store.entries import Entry
 from napari_av.store.records import Row
+from napari_av.store.rows import Listed
 from napari_av.store.state import StudyState
 from napari_av.store.tables import (
-    Listed,
     column_rows,
     grading_rows,
     lists_vessels,

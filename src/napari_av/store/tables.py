@@ -1,6 +1,6 @@
 """A study's tables as rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from napari_av.base.errors import InputError
 from napari_av.measure.columns import COLUMNS as MEASURED
@@ -10,7 +10,7 @@ from napari_av.store.columns import MANIFEST_COLUMNS, definitions, names_in
 from napari_av.store.documents import VERSION
 from napari_av.store.entries import Entry
 from napari_av.store.records import GRADED, Row
-from napari_av.store.rows import grading_columns
+from napari_av.store.rows import Listed, grading_columns
 from napari_av.store.state import StudyState
 
 # The version stands first, so that the byte-order mark never clings to a column that scripts read.
@@ -23,7 +23,6 @@ _LEADING = (
 _MICRONS = {
     name: name.removesuffix("_um") + "_px" for name in names_in("vessels") if name.endswith("_um")
 }
-Listed = Sequence[tuple[Entry | None, Row]]
 
 
 def measurement_columns(listed: Listed, state: StudyState) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from napari_av.base.progress import Progress, silent
+from napari_av.base.words import counted
 from napari_av.settings import Settings
 from napari_av.store import layout
 from napari_av.store.documents import Place
@@ -17,7 +18,7 @@ from napari_av.store.study import Study
 from napari_av.workflows.datasets import pair_masks
 from napari_av.workflows.executors import on_cluster, on_threads
 from napari_av.workflows.jobs import Done, Job
-from napari_av.workflows.outcome import Outcome, counted, describe_passed_over, study_remarks
+from napari_av.workflows.outcome import Outcome, describe_passed_over, study_remarks
 from napari_av.workflows.planning import Inputs, describe_changes, find_inputs, next_protocol
 from napari_av.workflows.publishing import publish
 from napari_av.workflows.roster import Listing
@@ -38,7 +39,7 @@ def run_study(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
-    say: Callable[[str], object] = len,
+    say: Callable[[str], object] = lambda _: None,
 ) -> Outcome:
     """Bring the study in `out` up to date for these photos and folders, as `classify` does.
 
@@ -158,14 +159,17 @@ class _Run:
         return self.protocol.at_scale(scale) if scale else self.protocol
 
     def forecast(self) -> str:
-        new, current = len(self.due) - self._redone, len(self._inputs.photos) - len(self.due)
-        parts = [f"{new} new"] * bool(new) + [f"{self._redone} to be redone"] * bool(self._redone)
-        parts += [f"{current} up to date"] * bool(current)
-        accepted = sum(job.name in self._accepted for job in self.due)
-        warning = f" {accepted} of those to be redone are accepted, which may lapse." * bool(
-            accepted
-        )
-        return f"{counted(len(self._inputs.photos), 'photo')}: {', '.join(parts)}.{warning}"
+        total = len(self._inputs.photos)
+        counts = {
+            "new": len(self.due) - self._redone,
+            "to be redone": self._redone,
+            "up to date": total - len(self.due),
+        }
+        parts = (f"{count:,} {what}" for what, count in counts.items() if count)
+        text = f"{counted(total, 'photo')}: {', '.join(parts)}."
+        if accepted := sum(job.name in self._accepted for job in self.due):
+            text += f" Up to {counted(accepted, 'acceptance')} may lapse."
+        return text
 
     def begin(self) -> None:
         """Leave tables that are true also if the run is killed."""

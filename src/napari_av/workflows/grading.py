@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from napari_av.base.errors import InputError
-from napari_av.store.entries import Entry
-from napari_av.store.records import Row, Value
+from napari_av.store import layout
+from napari_av.store.overview import Standing, Summary
 from napari_av.store.review import DECIDED, ReviewState
-from napari_av.store.rows import flags_of
 from napari_av.store.state import Role
 from napari_av.store.study import Study
 from napari_av.workflows.session import Session
@@ -51,58 +50,43 @@ class Grading:
         self.study, self.grader, self.is_second = Study.existing(folder), grader.strip(), False
         if (role or sample) and not self.grader:
             raise InputError("A role or a sample belongs to a grader: give a name too.")
-        listed = [
-            (entry, row)
-            for entry, row in self.study.entries_with_rows()
-            if entry and row["status"] != "failed"
-        ]
-        if not listed:
+        photos = self.study.summaries()
+        if not photos:
             raise InputError(f"{folder} holds no results to review.")
         if self.grader:
             enrolled = self.study.enroll(self.grader, role, sample)
             self.grader, self.is_second = enrolled.name, enrolled.role == "second"
             if enrolled.sample:
-                listed = self._sampled(listed, enrolled.sample)
-        items = (self._item(entry, row) for entry, row in listed)
+                photos = self._sampled(photos, enrolled.sample)
+        items = map(self._item, photos)
         self.items = sorted(items, key=lambda item: (item.state in DECIDED, -item.priority))
         self._places = {item.name: place for place, item in enumerate(self.items)}
         self._prepared: tuple[str, Future[Session]] | None = None
 
-    def _sampled(self, listed: list[tuple[Entry, Row]], size: int) -> list[tuple[Entry, Row]]:
+    def _sampled(self, photos: list[Summary], size: int) -> list[Summary]:
         """The lot falls by each picture's digest, so that all graders get the same sample."""
-
-        def lot(pair: tuple[Entry, Row]) -> bytes:
-            return hashlib.sha256(str(pair[0].fingerprint).encode()).digest()
-
-        drawn = sorted(listed, key=lot)
+        drawn = sorted(photos, key=lambda p: hashlib.sha256(p.fingerprint.encode()).digest())
         # What was graded stays in the sample when the study grows.
-        begun = [pair for pair in drawn[size:] if self.is_second and self._own_state(pair[0])]
+        begun = [photo for photo in drawn[size:] if self.is_second and self._own(photo).state]
         return drawn[:size] + begun
 
-    def _own_state(self, entry: Entry) -> ReviewState:
-        own = entry.of_second_grader(self.grader)
-        return own.state if own else ""
+    def _own(self, photo: Summary) -> Standing:
+        if not self.is_second:
+            return photo.first
+        return photo.seconds.get(layout.second_graders_name(self.grader), photo.automatic)
 
-    def _item(self, entry: Entry, row: Row) -> Item:
-        assert entry.record is not None
-        own, values = entry, row
-        automatic = entry.record.study.automatic
-        if self.is_second:
-            second = entry.of_second_grader(self.grader)
-            values = second.record.measurements if second and second.record else automatic
-            own = second or replace(entry, review=None)
-        # By the automatic result, so that an edit does not move a photo.
-        priority = (automatic or values).get("review_priority")
+    def _item(self, photo: Summary) -> Item:
+        own = self._own(photo)
         return Item(
-            entry.name,
-            entry.folder.path,
+            photo.name,
+            self.study.folder / photo.name,
             own.state,
-            None if own.state == "ungradable" else _number(values.get("avr")),
-            _number(values.get("quality")),
-            _number(priority) or 0.0,
-            _number(row.get("microns_per_pixel")),
-            flags_of(values),
-            own.review.comment if own.review else "",
+            own.avr,
+            own.quality,
+            photo.priority,
+            photo.microns_per_pixel,
+            own.flags,
+            own.comment,
         )
 
     @property
@@ -151,7 +135,3 @@ class Grading:
             self.items[place] = replace(
                 self.items[place], state=session.state, avr=avr, comment=session.comment
             )
-
-
-def _number(value: Value) -> float | None:
-    return float(value) if isinstance(value, int | float) else None

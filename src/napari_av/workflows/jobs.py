@@ -109,6 +109,9 @@ class Job:
             reason = str(error)
             if not isinstance(error, InputError):
                 reason = f"{type(error).__name__}: {describe(error)}."
+            for mask in self.masks or ():  # without its folder, it has the name of its photo
+                if reason.startswith(str(mask)):
+                    reason = f"The mask {reason}"
             paths = [self.path, self.folder.path / layout.RECORD, *(self.masks or ())]
             if model := self.protocol.settings.classifier.model:
                 paths.append(model)

@@ -9,7 +9,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from napari_av.base.errors import InputError, reading
+from napari_av.base.words import some_of
 from napari_av.imaging.photos import Eye
+from napari_av.settings import MOST_MICRONS_PER_PIXEL
 from napari_av.workflows.manifest_cells import (
     FILE,
     file_column,
@@ -73,7 +75,7 @@ class Matching:
                 _named(entry) for entry in self.ambiguous
             ],
         }
-        return [f"{what}: {_some(names)}." for what, names in groups.items() if names]
+        return [f"{what}: {some_of(names, _NAMED)}." for what, names in groups.items() if names]
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,6 @@ class Manifest:
 
 def _named(entry: Entry) -> str:
     return f"row {entry.row} ({entry.file.rpartition('/')[2] or 'no file'})"
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def read_manifest(path: str | Path) -> Manifest:
@@ -175,9 +172,9 @@ def _microns(text: str, place: str) -> float | None:
         return None
     number = _MICRONS.fullmatch(unicodedata.normalize("NFKC", text).casefold())
     microns = float(number[1].replace(",", ".")) if number else 0
-    if not 0 < microns < float("inf"):
+    if not 0 < microns <= MOST_MICRONS_PER_PIXEL:
         raise InputError(
             f"{place} gives microns_per_pixel as {text!r}:"
-            " write a number above zero, such as 4.5, or nothing."
+            " write the size of one pixel, above zero, such as 4.5, or nothing."
         )
     return microns

@@ -56,9 +56,7 @@ def place_in_study(study: Study, stem: str, result: Result) -> Path:
 
 def find_again(checkout: Checkout, study: Study | None) -> Path:
     """The folder that has this picture now, or else the one that had it."""
-    path = checkout.folder.path
-    if path.parent.name == layout.GRADING:
-        path = path.parent.parent
+    path = layout.photo_folder(checkout.folder.path)
     entries = study.entries() if study else []
     alike = [e.folder.path for e in entries if e.fingerprint == checkout.review.fingerprint]
     return path if path in alike or not alike else alike[0]
@@ -81,7 +79,7 @@ def _begin_second_grading(
     """Give a second grader the automatic result, with nothing in it of the first one's."""
     result, record = first.load()
     review, photo, stamp = first.review(record), None, record.study
-    if record.corrections or (review and review.tuned):
+    if record.corrections or (review and review.tuned) or _has_graders_mask(record):
         photo = _photo_of(result)
         if photo is None:
             raise InputError(f"The photo of {first.path.name} is missing, so it cannot be graded.")
@@ -98,9 +96,14 @@ def _begin_second_grading(
             own.commit(encoded, stamp, begun, record.photo(first.path))
 
 
+def _has_graders_mask(record: Record) -> bool:
+    """One that no run gave."""
+    origin = record.study.origin
+    return record.study.masked and not (origin and origin.mask)
+
+
 def _automatic_result(
     graded: Result, record: Record, photo: Photo, protocol: Protocol | None
 ) -> Result:
-    # A mask that no run gave was the first grader's.
-    mask = graded.given if record.study.origin and record.study.origin.mask else None
+    mask = None if _has_graders_mask(record) else graded.given
     return Pipeline(photo, mask).run(protocol.settings if protocol else graded.settings)

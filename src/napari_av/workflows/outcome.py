@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from napari_av.base.words import counted, some_of
 from napari_av.store.placement import Placement
-from napari_av.store.records import Row
+from napari_av.store.records import RATIOS, Row
 from napari_av.store.rows import flags_of
-
-_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,6 @@ class Outcome:
         return text
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + ("" if number == 1 else "s")
-
-
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
-
-
 def describe_passed_over(files: Sequence[Path], folders: Sequence[Path]) -> str:
     parts = []
     if files:
@@ -68,7 +58,7 @@ def study_remarks(rows: list[Row], placement: Placement) -> list[str]:
     renamed = [f"{old} to {new}" for old, new in placement.renamed.items()]
     sentences = {
         "No AVR (see the column reason) for": [
-            str(row["name"]) for row in measured if not (row["avr"] or row.get("avr_rings"))
+            str(row["name"]) for row in measured if not any(map(row.get, RATIOS))
         ],
         "Renamed, with any corrections": renamed,
         "Now another picture, so the grading is set aside until the earlier one returns": (
@@ -76,6 +66,9 @@ def study_remarks(rows: list[Row], placement: Placement) -> list[str]:
         ),
         "The photo is missing for": flagged("photo_missing"),
         "Not measured by the study's protocol (see the column departure)": flagged("departs"),
+        "No microns, since the scale is not believable (see the column notes), for": flagged(
+            "unbelievable_scale"
+        ),
         "The photo shows the other eye than the manifest says": flagged("eye_conflict"),
     }
     return [f"{text}: {some_of(names)}." for text, names in sentences.items() if names]

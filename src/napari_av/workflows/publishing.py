@@ -6,11 +6,13 @@ from weakref import WeakKeyDictionary
 
 from napari_av.settings import Settings
 from napari_av.store import layout
+from napari_av.store.overview import write_overview
 from napari_av.store.protocol import Edition, Protocol
+from napari_av.store.rows import Listed
 from napari_av.store.state import StudyState
 from napari_av.store.study import Study
 from napari_av.store.table_writer import TableWriter
-from napari_av.store.tables import Listed, grading_rows
+from napari_av.store.tables import grading_rows
 from napari_av.workflows.compare_columns import COLUMNS as CHANGE_COLUMNS
 from napari_av.workflows.report import render_report
 
@@ -26,6 +28,7 @@ def publish(study: Study, wants_report: Callable[[], bool] = lambda: True) -> li
         yield from writer.encode(listed, state)
         if wants_report():
             yield layout.REPORT, _report(listed, state).encode(errors="replace")
+            write_overview(study.folder, listed, state)
 
     with study.publishing():
         return study.write_published(contents())

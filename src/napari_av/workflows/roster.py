@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from napari_av.base.words import some_of
 from napari_av.store.columns import is_own_column
 from napari_av.store.documents import Place
 from napari_av.store.naming import Names
@@ -35,10 +36,33 @@ class Listing:
             missing = {Path(path): name for name, path in placement.missing.items()}
             return _match(self.manifest, self.file, missing | placement.names)
         assert self.earlier is not None
-        names = {*placement.names.values(), *placement.missing} - {*placement.renamed.values()}
-        details = {name: known for name, known in self.earlier.details.items() if name in names}
-        remark = f"The manifest {Path(self.file.absolute).name} is gone; what it said is kept."
-        return self.earlier.but(details=details), [remark]
+        details, lost = _still_true(self.earlier.details, placement)
+        remark = f"The manifest {Path(self.file.absolute).name} is gone; what it said is kept"
+        if lost:
+            remark += f", but not for renamed files: give it again for {some_of(lost)}"
+        return self.earlier.but(details=details), [f"{remark}."]
+
+
+def _still_true(
+    earlier: Mapping[str, Details], placement: Placement
+) -> tuple[dict[str, Details], list[str]]:
+    """The details by present names, and the names of the photos that have lost theirs.
+
+    A file may have been renamed because it was another participant's. But a name that only takes
+    in more or fewer folders is of the same file.
+    """
+    unmoved = {*placement.names.values(), *placement.missing} - {*placement.renamed.values()}
+    details, lost = {}, []
+    for old, known in earlier.items():
+        new = placement.renamed.get(old)
+        if new and (new.endswith(f"/{old}") or old.endswith(f"/{new}")):
+            details[new] = known
+            continue
+        if new:
+            lost.append(new)
+        if old in unmoved:
+            details[old] = known
+    return details, lost
 
 
 def _match(manifest: Manifest, file: Place, names: Mapping[Path, str]) -> tuple[Roster, list[str]]:

@@ -99,8 +99,7 @@ class Session:
         """The photo's folder, also if a second grader's work is kept in one under it."""
         if isinstance(self._keeper, Draft):
             return None
-        path = self._keeper.folder.path
-        return path.parent.parent if path.parent.name == layout.GRADING else path
+        return layout.photo_folder(self._keeper.folder.path)
 
     @property
     def needs_photo(self) -> bool:

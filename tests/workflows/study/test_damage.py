@@ -192,3 +192,10 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(photos, tmp_path, three, mo
             run_study([photos], tmp_path / "study", workers=1)
     assert not run_study([photos], tmp_path / "study").remarks
     assert table(tmp_path / "study") == three
+
+
+def test_a_bad_mask_is_not_taken_for_its_photo(photos, tmp_path):
+    (tmp_path / "masks").mkdir()
+    (tmp_path / "masks" / "eye.png").write_text("no mask")
+    [row] = run_study([photos], tmp_path / "study", vessels=tmp_path / "masks").failed
+    assert row["reason"].startswith("The mask eye.png is damaged")

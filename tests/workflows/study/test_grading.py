@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from napari_av import InputError, Settings, load
+from napari_av.store.study import Study
 from napari_av.workflows import background
 from napari_av.workflows.batch import run_study
 from napari_av.workflows.grading import Grading
@@ -147,3 +148,42 @@ def test_a_sample_is_the_same_for_all_and_is_remembered(three):
     for again in (Grading(three, "Bob"), Grading(three, "Cy", sample=2)):
         assert {item.name for item in again.items} == names
     assert not Grading(three, "Di", role="first").is_second
+
+
+def test_the_list_opens_without_reading_the_results_unless_one_has_changed(three, monkeypatch):
+    grade(three / "1", "Ann", correct=True)
+    grade(three / "2", "Bob")
+    lists = {name: Grading(three, name).items for name in ("Ann", "Bob", "Cy")}
+    assert [sum(item.state == "accepted" for item in lists[name]) for name in lists] == [1, 1, 0]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Study, "entries", lambda _: pytest.fail("The results were read."))
+        assert {name: Grading(three, name).items for name in lists} == lists
+    overview = (three / ".photos.json").read_bytes()
+    (three / ".photos.json").write_text("{")
+    assert {name: Grading(three, name).items for name in lists} == lists
+
+    window(three / "1", "Ann").mark_ungradable("too dark")
+    background.flush()
+    (three / ".photos.json").write_bytes(overview)  # as if the window had been killed in between
+    assert [item.name for item in Grading(three, "Ann").find(states=["ungradable"])] == ["1"]
+
+
+def test_graders_keep_their_roles_when_the_study_loses_its_state(photos, study):
+    grade(study / "eye", "Ann", correct=True)
+    grade(study / "eye", "Bob")
+    (study / "napari-av-study.json").unlink()
+    assert "napari-av-study.json was missing" in run_study([photos], study).remarks[0]
+    roles = [(row["grader"], row["role"]) for row in read_csv(study / "gradings.csv")]
+    assert roles == [("Ann", "first"), ("Bob", "second")]
+    assert Grading(study, "Bob").is_second
+
+
+def test_a_second_grader_does_not_get_the_first_ones_mask(study):
+    first = window(study / "eye", "Ann")
+    mask = first.result.labels > 0
+    mask[:, 350:] = False
+    first.use_mask(mask)
+    first.accept(first.compute())
+    assert load(study / "eye").given is not None
+    assert window(study / "eye", "Bob").result.given is None

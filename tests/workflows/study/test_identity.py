@@ -199,3 +199,25 @@ def test_a_name_in_another_encoding_has_its_row(photos, tmp_path):
     (photos / "eye.png").rename(photos / os.fsdecode(b"M\xfcller.png"))
     assert run_study([photos], tmp_path / "study").summary == "1 done, 0 failed."
     assert run_study([photos], tmp_path / "study").computed == 0
+
+
+def test_a_copy_of_the_folder_takes_a_failure_over_too(photos, study, tmp_path):
+    (photos / "bad.jpg").write_text("no photo")
+    run_study([photos], study)
+    shutil.copytree(photos, tmp_path / "copy")
+    run_study([tmp_path / "copy"], study)
+    assert set(table(study)) == {"bad", "eye"}
+
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "bad.jpg").write_text("nor is this")
+    run_study([tmp_path / "other"], study)
+    assert set(table(study)) == {"copy/bad", "copy/eye", "other/bad"}
+
+
+@pytest.mark.parametrize("inner", ["left", "left/eye"])
+def test_a_new_study_cannot_swallow_the_results_of_another(tmp_path, inner):
+    write_photo(tmp_path / "photos" / "left" / "eye.png", 0)
+    run_study([tmp_path / "photos"], tmp_path / "study")
+    with pytest.raises(InputError, match="holds results of the study"):
+        run_study([tmp_path / "photos"], tmp_path / "study" / inner)
+    assert not run_study([tmp_path / "photos"], tmp_path / "study" / "other").failed

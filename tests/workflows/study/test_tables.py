@@ -1,5 +1,7 @@
 """The manifest, the scales, and the tables of vessels and columns."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -139,3 +141,45 @@ def test_a_study_loads_as_pandas_tables_with_the_last_edits(photos, study, manif
     assert list(load_study(study).gradings.reason) == ["dark"]
     with pytest.raises(InputError, match="not a study"):
         load_study(photos)
+
+
+def test_signed_numbers_stay_numbers_and_formulas_stay_text(photos, study, tmp_path):
+    numbers = ["-2.25", "+1,50", "-.5", "-1e-3", "-", "+"]
+    formulas = ["-2+3", "+A1", "@1", "=1", " -cmd|x", "-1-1"]
+    cells = [*numbers, *formulas]
+    headings = [f"c{index}" for index in range(len(cells))]
+    (tmp_path / "m.csv").write_text(f"file;{';'.join(headings)}\neye;{';'.join(cells)}\n")
+    run_study([photos], study, manifest=tmp_path / "m.csv")
+    written = [table(study)["eye"][heading] for heading in headings]
+    assert written == [*numbers, *(f"'{formula.strip()}" for formula in formulas)]
+
+
+def test_what_a_lost_manifest_said_follows_a_longer_name_but_no_renamed_file(
+    photos, study, manifest, tmp_path
+):
+    run_study([photos], study, manifest=manifest)
+    manifest.unlink()
+    write_photo(tmp_path / "later" / "eye.png", 3)
+    (photos / "1.png").rename(photos / "9.png")
+    remarks = run_study([photos, tmp_path / "later"], study).remarks
+    participants = {name: row["participant"] for name, row in table(study).items()}
+    assert participants == {"photos/eye": "001", "photos/9": "", "photos/2": "", "later/eye": ""}
+    assert "give it again for photos/9." in remarks[0]
+
+
+def test_a_photo_too_poor_to_measure_has_no_part_in_the_scale(photos, study):
+    write_photo(photos / "poor.png", 0)
+    run_study([photos], study, disc_microns=1800)
+    scale = table(study)["eye"]["microns_per_pixel"]
+    record = json.loads((study / "poor" / "result.json").read_text())
+    record["measurements"] |= dict.fromkeys(["avr", "avr_rings", "avr_temporal"])
+    record["measurements"] |= {"quality_causes": "haze", "disc_diameter_px": 120.0}
+    (study / "poor" / "result.json").write_text(json.dumps(record))
+    run_study([photos], study)
+    assert table(study)["poor"]["quality_causes"] == "haze"
+    assert table(study)["eye"]["microns_per_pixel"] == scale
+
+
+def test_the_run_says_that_a_scale_is_not_believable(photos, study):
+    remarks = run_study([photos], study, Settings(scale={"microns_per_pixel": 0.012})).remarks
+    assert any("not believable" in remark and "eye" in remark for remark in remarks)

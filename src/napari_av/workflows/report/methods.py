@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from napari_av.base.words import counted
 from napari_av.measure.equivalents import WHOLE_RING
 from napari_av.measure.ring_estimate import TEMPORAL_RINGS
 from napari_av.settings import Settings
@@ -18,20 +19,14 @@ _KNUDTSON = (
     " summarizing retinal vessel diameters. Curr Eye Res 2003;27:143-149."
 )
 _HUANG = (
-    "Huang F, et al. Retinal artery/vein classification using genetic-search feature selection."
-    " Comput Methods Programs Biomed 2018."
+    "Huang et al. Retinal artery/vein classification using genetic-search feature selection. 2018."
 )
 _KONDERMANN = (
-    "Kondermann C, et al. Blood vessel classification into arteries and veins in retinal images."
-    " Proc SPIE 2007."
+    "Kondermann et al. Blood vessel classification into arteries and veins in retinal images. 2007."
 )
 _ZHANG = (
     "Zhang J, Dashtbozorg B, Bekkers E, et al. Robust retinal vessel segmentation via locally"
     " adaptive derivative frames in orientation scores. IEEE Trans Med Imaging 2016;35:2631-2644."
-)
-_DASHTBOZORG = (
-    "Dashtbozorg B, et al. Automatic optic disc and fovea detection in retinal images using"
-    " super-elliptical convergence index filters. ICIAR 2016."
 )
 _MCGRAW = (
     "McGraw KO, Wong SP. Forming inferences about some intraclass correlation coefficients."
@@ -119,7 +114,7 @@ def _labeling(text: Methods, settings: Settings, own_masks: bool) -> None:
     )
     locator = "a neural network"
     if settings.landmarks.source != "network":
-        locator = f"super-elliptical convergence filters {text.cite(_DASHTBOZORG)}"
+        locator = f"Dashtbozorg's super-elliptical filters, as used in {text.cite(_HUANG)}"
     text.say(f"The optic disc and the fovea were located by {locator}.")
     changed = [
         f"{stage}.{name} = {str(value).lower()}"
@@ -181,8 +176,13 @@ def _grading(text: Methods, photos: list[PhotoRow]) -> None:
             f" marked {reviews['ungradable']:,} as ungradable, and corrected {reviews['edited']:,}"
             " without a verdict."
         )
-    else:
+    elif not reviews["lapsed"]:
         text.say("No grader has reviewed the automatic results.")
+    if reviews["lapsed"]:
+        text.say(
+            "The result changed after a grader had accepted it, and was not reviewed again, for"
+            f" {_photographs(reviews['lapsed'])}."
+        )
     counts = Counter(photo.outcome for photo in photos)
     text.say(
         f"Of {_photographs(len(photos))}, {counts[Outcome.MEASURED]:,} gave an AVR"
@@ -194,4 +194,4 @@ def _grading(text: Methods, photos: list[PhotoRow]) -> None:
 
 
 def _photographs(count: int) -> str:
-    return f"{count:,} photograph{'s' * (count != 1)}"
+    return counted(count, "photograph")
