@@ -119,7 +119,7 @@ def _view(rng: Generator, patch: NDArray, *, harm: float) -> tuple[NDArray, NDAr
     for odds, spoil in (
         (0.15, canvas.dim_disc),
         (0.07, canvas.swell_disc),
-        (0.2, canvas.add_atrophy),
+        (0.3, canvas.add_atrophy),
         (0.1, canvas.add_scars),
         (0.1, canvas.add_choroid),
         (0.2, canvas.add_shadow),

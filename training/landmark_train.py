@@ -14,8 +14,8 @@ from loop import fit
 from napari_av.imaging.views import VIEW_CONSTANTS
 
 RECIPES = {  # network, task, steps
-    "disc": (CloseUpNet, CloseUpTask, 8000),
-    "landmarks": (OverviewNet, OverviewTask, 9000),
+    "disc": (CloseUpNet, CloseUpTask, 10000),
+    "landmarks": (OverviewNet, OverviewTask, 6000),
 }
 _RATE = 0.012
 

@@ -23,6 +23,7 @@ _SURE_WITH_DISC, _SURE_WITHOUT_DISC = 1.5, 3.0  # lengths of the axis; see `Surv
 _UPRIGHT = math.radians(55)  # an axis steeper than this tells no side
 _OFF_AXIS = math.radians(30)
 _FOVEA_DISTANCE = 1.5, 4.8  # disc diameters; infants' discs are small
+_LEAST_RED = 20  # levels
 _TWO_PHOTOS = 1.7  # length over breadth
 _MOST_AIMS, _SETTLED, _ASTRAY = 3, 0.04, 0.6
 
@@ -94,7 +95,8 @@ def network_landmarks(photo: NDArray[np.uint8], field: FieldOfView, sketch: Sket
     disc = None
     if seen.disc.probability > _LIKELY:
         disc = _outlined(photo, field, Disc(*seen.disc.point, seen.diameter))
-    fovea = seen.fovea.point if _is_fovea(seen, disc) else None
+    is_fovea = _is_fovea(seen, disc) and _is_lit(photo, field, seen.fovea.point)
+    fovea = seen.fovea.point if is_fovea else None
     dx, dy = seen.axis
     sureness = _SURE_WITH_DISC if disc else _SURE_WITHOUT_DISC
     if math.hypot(dx, dy) < sureness:
@@ -135,6 +137,12 @@ def _is_fovea(seen: Survey, disc: Disc | None) -> bool:
     is_on_axis = offset @ seen.axis > math.cos(_OFF_AXIS) * distance * math.hypot(*seen.axis)
     is_at_distance = _FOVEA_DISTANCE[0] < distance / disc.diameter < _FOVEA_DISTANCE[1]
     return bool(seen.fovea.probability > _LIKELY and is_on_axis and is_at_distance)
+
+
+def _is_lit(photo: NDArray[np.uint8], field: FieldOfView, point: tuple[float, float]) -> bool:
+    """In a black shadow, a fovea could only be guessed."""
+    around = View(*point, field.diameter / OVERVIEW, size=24).of(photo)
+    return bool(around[..., 0].mean() > _LEAST_RED)
 
 
 def _outlined(photo: NDArray[np.uint8], field: FieldOfView, rough: Disc) -> Disc:

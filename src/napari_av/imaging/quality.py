@@ -14,7 +14,7 @@ from napari_av.imaging.sketch import Sketch
 from napari_av.imaging.views import View
 
 LEAST_FIELD = 200  # pixels
-POOR = 0.5
+_VERY_POOR, POOR, _FAIR = 0.2, 0.5, 0.75
 _SAMPLES = 128  # across the field, for its colors
 _RIM_BAND = 0.03  # of the field
 _BLACK, _WHITE = 25, 250  # levels
@@ -43,7 +43,7 @@ _PHRASES = {
     "overexposed": "overexposed",
     "out of focus": "out of focus",
     "haze": "veiled by haze",
-    "few vessels found": "too poor in vessels",
+    "few vessels found": "nearly bare of visible vessels",
 }
 
 
@@ -206,14 +206,22 @@ def rate(
         # Blur alone takes up to half of the contrast.
         "haze": _score(look.contrast / min(0.5 + focus, 1), _CONTRAST),
     }
-    faults = [cause for cause, score in scores.items() if score < POOR]
-    if look.brightness < _BLACK / 255:
-        faults = ["too dark"]  # to judge anything else
-    if vessels < POOR and not faults:
-        faults.append("few vessels found")
+    # In a black photo, nothing else can be judged.
+    faults = ["too dark"] if look.brightness < _BLACK / 255 else _faults(scores, vessels)
     exposure = min(scores["too dark"], scores["overexposed"])
     anatomy, sentence, measurable = _verdict(faults, landmarks.disc, sketch.frame.field)
     return Quality(focus, exposure, vessels, (*faults, *anatomy), sentence, measurable)
+
+
+def _faults(scores: dict[str, float], vessels: float) -> list[str]:
+    """The poor scores, weighed against how much of the vessels was found all the same."""
+    # Swollen veins look blurred too, but blur also hides the twigs.
+    limits = {"out of focus": float(np.interp(vessels, (POOR, 1), (POOR, _VERY_POOR)))}
+    faults = [cause for cause, score in scores.items() if score < limits.get(cause, POOR)]
+    if faults or vessels >= POOR:
+        return faults
+    weakest = min(scores, key=scores.__getitem__)
+    return [weakest if scores[weakest] < _FAIR else "few vessels found"]
 
 
 def _verdict(

@@ -182,7 +182,8 @@ def _rim(outline: NDArray, difference: NDArray[np.uint8]) -> Rim:
     is_masked &= circle.distances(free) < _WELL_INSIDE
     if is_masked.sum() > _RAGGED * len(outline):
         corners = _corners(outline, free[is_masked])
-        circle = circle if roundness > _ROUND else _enclosing(outline)
+        if roundness < _ROUND:
+            circle = min(circle, _enclosing(outline), key=lambda each: each.radius)
         return Rim(circle, (*low.tolist(), *(high + 1).tolist()), roundness, corners)
     return Rim(circle, _box(outline, circle, difference.shape), roundness, _NOT_RAGGED)
 
