@@ -57,6 +57,14 @@ def test_train_then_evaluate(run, dataset, tmp_path):
     assert 75 < accuracy.low <= accuracy.value <= accuracy.high
 
 
+def test_train_passes_on_the_options_of_the_search(run, dataset, tmp_path):
+    options = "--features", "12", "--generations", "2", "--p-pres", "0.7", "--main-vessels"
+    assert run("train", dataset, "--method", "ga-lda", *options, "--out", "m")[0] == 0
+    training = load_model(tmp_path / "m").training
+    assert (training["search"]["level"], training["search"]["p_pres"]) == (12, 0.7)
+    assert (training["generations"], training["main_vessels"]) == (2, True)
+
+
 def test_a_corrected_study_trains(run, tmp_path):
     for number in range(2):
         write_photo(tmp_path / "photos" / f"{number}.png", number)

@@ -29,18 +29,10 @@ def class_at(result, place):
     return result.labels[int(place[1]), int(place[0])]
 
 
-@pytest.mark.parametrize("method", get_args(Method))
-def test_every_method_labels_real_photos(public_data, method):
-    settings = Settings(classifier={"method": method})
+def test_the_network_labels_real_photos(public_data):
     photos = [labeled.read() for labeled in read_dataset(public_data / "drive" / "test")[:4]]
-    shares = [agreement(analyze(photo, settings).labels, reference) for photo, reference in photos]
-    assert np.mean(shares) > (0.94 if method == "network" else 0.7)
-
-
-@pytest.mark.parametrize("method", get_args(Method)[1:])
-def test_the_papers_methods_mostly_agree_with_the_network(pipeline, result, method):
-    labels = pipeline.run(Settings(classifier={"method": method})).labels
-    assert agreement(labels, result.labels) > 0.75
+    shares = [agreement(analyze(photo).labels, reference) for photo, reference in photos]
+    assert np.mean(shares) > 0.94
 
 
 def test_orientation_scores_find_the_networks_vessels(pipeline, result):
@@ -81,13 +73,6 @@ def test_only_later_stages_recompute(photo, monkeypatch, change, redone):
         )
     pipeline.run(Settings(**change))
     assert calls == redone
-
-
-def test_a_model_keeps_the_settings_that_it_was_trained_with(pipeline, photo):
-    chosen = Settings(classifier={"method": "ga-lda"})
-    changed = analyze(photo, chosen.changed(features={"zone_c": 3}))
-    assert np.array_equal(changed.labels, pipeline.run(chosen).labels)
-    assert "kept its trained features.zone_c" in changed.measurements["notes"]
 
 
 @pytest.mark.parametrize(

@@ -168,27 +168,43 @@ def train(
     method: Annotated[PaperMethod, Option(help="The method to fit.")],
     out: ModelOutOption,
     selection: Annotated[Selection, Option(help="How ga-lda chooses its features.")] = "genetic",
+    features: Annotated[int, Option(help="How many it chooses.")] = 100,
+    generations: Annotated[int, Option(help="The genetic search stops after so many.")] = 50,
+    target_fitness: Annotated[float, Option(help="Or when its mean fitness is this.")] = 1.0,
+    p_pres: Annotated[float, Option(help="The share of ones in the genes it swaps.")] = 0.5,
     kernel: Annotated[Kernel, Option(help="The SVMs' kernel.")] = "rbf",
+    hidden: Annotated[
+        list[int] | None, Option(help="The MLPs' hidden units; twice for two layers. [default: 40]")
+    ] = None,
+    main_vessels: Annotated[
+        bool, Option("--main-vessels", help="Learn only from wide vessels near the disc.")
+    ] = False,
     settings: SettingsOption = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Fit a paper's method. A DATASET has images/ and av/, or is a graded study."""
     from napari_av.classify.model_files import save_model
     from napari_av.workflows.datasets import read_dataset
-    from napari_av.workflows.training import train
+    from napari_av.workflows.training import Recipe, train
 
     _check_file_name(out)
+    search = {
+        "level": features,
+        "generations": generations,
+        "target_fitness": target_fitness,
+        "p_pres": p_pres,
+    }
+    recipe = Recipe.of(
+        selection=selection,
+        search=search,
+        kernel=kernel,
+        hidden=hidden or Recipe().hidden,
+        main_vessels=main_vessels,
+        seed=seed,
+    )
     photos = [photo for dataset in datasets for photo in read_dataset(dataset)]
     with progress_bar() as progress:
-        model = train(
-            photos,
-            method,
-            _settings(settings),
-            selection=selection,
-            kernel=kernel,
-            seed=seed,
-            progress=progress,
-        )
+        model = train(photos, method, _settings(settings), recipe, progress=progress)
     save_model(model, out)
     print(f"Trained {method} on {len(photos)} photos. Use it with --model {out}")
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import dask
 import numpy as np
 import pytest
@@ -13,7 +15,9 @@ from napari_av.classify.kondermann.patches import patch_table
 from napari_av.classify.kondermann.shading import Shading
 from napari_av.classify.tiling import Window, by_tile
 from napari_av.imaging.illumination import RIM
-from napari_av.settings import FeatureSettings, NormalizationSettings
+from napari_av.imaging.landmarks import Landmarks
+from napari_av.settings import FeatureSettings, NormalizationSettings, Settings
+from napari_av.workflows.reference import paper_scene
 
 
 def table_of(scene, **options):
@@ -29,6 +33,11 @@ def whole(scene):
 
 
 @pytest.fixture(scope="module")
+def scene(pipeline):
+    return paper_scene(pipeline, Settings())
+
+
+@pytest.fixture(scope="module")
 def table(scene):
     return table_of(scene, tile=4096).compute()
 
@@ -37,7 +46,12 @@ def table(scene):
 def normalized(monkeypatch):
     """The (window, channel) of every tile that gets normalized."""
     calls, levels = [], Channels.levels
-    monkeypatch.setattr(Channels, "levels", lambda s, *a: calls.append(a) or levels(s, *a))
+
+    def counted(self, window, channels):
+        calls.extend((window, channel) for channel in channels)
+        return levels(self, window, channels)
+
+    monkeypatch.setattr(Channels, "levels", counted)
     return calls
 
 
@@ -64,19 +78,38 @@ def test_statistics_agree_with_numpy_within_1e_4(scene, table):
     sections = np.append(-1, graph.section)[graph.owner]
     centerline = np.zeros_like(graph.mask)
     centerline[graph.points[:, 1], graph.points[:, 0]] = True
-    for point in np.random.default_rng(0).integers(len(table), size=4):
+    planes = [levels / UNIT for levels in channels.levels(whole(scene), range(11))]
+    outside = scene.landmarks.disc.radii(np.dstack([x, y])) >= 1
+    share_outside = np.bincount(graph.section, graph.at(outside)) / np.diff(graph.starts)
+    across_the_rim = np.flatnonzero((share_outside > 0) & (share_outside < 1))
+    some = np.random.default_rng(0).integers(len(table), size=3)
+    for point in (*some, graph.starts[across_the_rim[0]], graph.starts[share_outside.argmin()]):
         distance, width = (
             np.hypot(x - graph.points[point, 0], y - graph.points[point, 1]),
             graph.widths[point],
         )
         own = sections == graph.section[point]
         regions = [distance <= radius * width for radius in (0.5, 1, 2)]
-        regions += [own & centerline, own, centerline, graph.owner > 0]
+        regions += [r & outside if (r & outside).any() else r for r in (own & centerline, own)]
+        regions += [centerline & outside, graph.mask & outside]
         regions += [scene.field.contains(x, y, margin=RIM * scene.field.diameter)]
-        planes = [channels.levels(whole(scene), channel) / UNIT for channel in range(11)]
         expected = [five(plane[region]) for region in regions for plane in planes]
         assert table[point, :11] == pytest.approx([plane[distance == 0][0] for plane in planes])
         assert table[point, 15:] == pytest.approx(np.ravel(expected), abs=1e-4)
+
+
+def test_f13_and_f15_are_polar_coordinates_around_the_disc(scene, table):
+    radius, angle = table[:, 12] * scene.field.diameter / 100, np.radians(table[:, 14])
+    disc = scene.landmarks.disc
+    places = np.column_stack([disc.x + radius * np.cos(angle), disc.y - radius * np.sin(angle)])
+    assert places == pytest.approx(scene.graph.points, abs=0.01)
+
+
+def test_without_a_disc_no_vessel_is_left_out(scene):
+    unmarked = replace(scene, landmarks=Landmarks())
+    (red,) = Channels(scene.photo, scene.field, NormalizationSettings()).levels(whole(scene), [0])
+    mean_of_all_vessels = table_of(unmarked, features=[345]).compute()
+    assert mean_of_all_vessels == pytest.approx(red[scene.graph.mask].mean() / UNIT)
 
 
 def test_channels_agree_with_the_formulas_within_one_percent(scene):
@@ -137,6 +170,15 @@ def test_the_spline_removes_smooth_shading(scene):
     left = shading.image(whole(scene))[100:600, 353, 1] * shading.fit[1]
     assert np.abs(left[:150]).max() < 1
     assert left[251] == pytest.approx(-30, abs=3)
+
+
+def test_patches_do_not_follow_the_color_balance(scene):
+    tinted = replace(scene, photo=(scene.photo * (0.6, 1, 1.3)).clip(0, 255).round().astype("u1"))
+    own, other = (
+        patch_table(view, "roi", 10).compute().reshape(-1, 3).std(axis=0)
+        for view in (scene, tinted)
+    )
+    assert other == pytest.approx(own, rel=0.06)
 
 
 @pytest.mark.parametrize("patch", ["profile", "roi"])

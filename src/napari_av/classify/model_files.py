@@ -14,9 +14,9 @@ from napari_av.base.errors import check_version, reading
 from napari_av.base.names import PaperMethod
 from napari_av.classify.huang.linear import LinearModel
 from napari_av.classify.kondermann.model import PatchModel
+from napari_av.classify.versions import VERSION
 from napari_av.settings import Settings
 
-VERSION = 1
 TrainedModel = LinearModel | PatchModel
 _TYPES: dict[str, type[TrainedModel]] = dict.fromkeys(get_args(PaperMethod), PatchModel)
 _TYPES |= {"ga-lda": LinearModel, "taught": LinearModel}
@@ -29,7 +29,7 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
     description["settings"] = model.settings.model_dump(
         mode="json", include={"normalization", "features"}
     )
-    description |= {"version": VERSION, "napari_av": version("napari-av")}
+    description["napari_av"] = version("napari-av")
     text = np.frombuffer(json.dumps(description).encode(), np.uint8)
     write_atomically(Path(path), encode_arrays({"description": text} | arrays))
 
@@ -39,7 +39,7 @@ def load_model(path: str | Path) -> TrainedModel:
     with reading(path, "a napari-av model"):
         arrays = read_arrays(path)
         description = json.loads(arrays.pop("description").tobytes())
-        check_version(description.pop("version"), VERSION, path)
+        check_version(description["version"], VERSION, path)
         del description["napari_av"]
         description["settings"] = Settings.model_validate(description["settings"])
         if not all(np.isfinite(array).all() for array in arrays.values()):

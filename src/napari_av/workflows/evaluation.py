@@ -14,19 +14,31 @@ from napari_av.base.errors import InputError, naming
 from napari_av.base.progress import Progress, silent
 from napari_av.classify.evidence import vote
 from napari_av.imaging.label_maps import is_centerline_only
+from napari_av.measure.zones import in_zone
 from napari_av.pipeline import Pipeline
 from napari_av.result import Result
 from napari_av.settings import Settings
 from napari_av.store.csv_files import encode_csv
 from napari_av.workflows.datasets import LabeledPhoto
-from napari_av.workflows.reference import centerline_truth, on_reference_vessels
+from napari_av.workflows.reference import (
+    centerline_truth,
+    is_judged,
+    is_main,
+    is_near,
+    on_reference_vessels,
+)
 
 STAGES = {
     "before the vote": {"vote": False, "consistency": False},
     "after the vote": {"vote": True, "consistency": False},
     "with tree consistency": {"vote": True, "consistency": True},
 }
-REGIONS = ("all vessels", "within 3 disc diameters")
+REGIONS = (
+    "all vessels",
+    "within 3 disc diameters",
+    "outside the disc",  # as Huang et al. score
+    "main vessels near the disc",  # as Kondermann et al. do
+)
 METRICS = (
     "accuracy",
     "balanced accuracy",
@@ -37,7 +49,6 @@ METRICS = (
     "Dice vein",
 )
 WRONG = 3
-_NEAR_RADII = 6
 _BINS = 1000
 _RESAMPLES = 1000
 
@@ -87,19 +98,28 @@ def tally_photo(
 ) -> NDArray[np.float64]:
     """Counts by stage and region, which add up over photos."""
     results = [pipeline.run(settings.changed(labeling=labeling)) for labeling in STAGES.values()]
-    graph, disc = results[0].graph, results[0].landmarks.disc
-    truth = centerline_truth(graph, reference)
-    pixels = np.flatnonzero(graph.mask | (reference > 0))
-    pixels = pixels[(reference.ravel()[pixels] != UNCERTAIN) & (not is_centerline_only(reference))]
-    places = graph.points, np.column_stack(np.divmod(pixels, reference.shape[1])[::-1])
-    near = [disc.radii(xy) <= _NEAR_RADII if disc else np.zeros(len(xy), bool) for xy in places]
-    regions = (
-        (np.isin(truth, (ARTERY, VEIN)), pixels),
-        (np.isin(truth, (ARTERY, VEIN)) & near[0], pixels[near[1]]),
-    )
+    truth = centerline_truth(results[0].graph, reference)
+    regions = _regions(results[0], truth, reference)
     return np.array(
         [[_tally(result, truth, reference, *region) for region in regions] for result in results]
     )
+
+
+def _regions(result: Result, truth: NDArray, reference: NDArray) -> list[tuple[NDArray, NDArray]]:
+    """Per region, the centerline points that are scored, and the flat pixels for Dice."""
+    graph, disc = result.graph, result.landmarks.disc
+    pixels = np.flatnonzero(graph.mask | (reference > 0))
+    pixels = pixels[(reference.ravel()[pixels] != UNCERTAIN) & (not is_centerline_only(reference))]
+    xy = np.column_stack(np.divmod(pixels, reference.shape[1])[::-1])
+    classed, outside = np.isin(truth, (ARTERY, VEIN)), is_judged(graph, disc, truth)
+    main = outside & is_main(graph, disc)
+    main_area = graph.image_of(graph.pixels[main[graph.pixel_point]])
+    return [
+        (classed, pixels),
+        (classed & is_near(graph.points, disc), pixels[is_near(xy, disc)]),
+        (outside, pixels[in_zone(xy, disc, "all")]),
+        (main, pixels[main_area.ravel()[pixels]]),
+    ]
 
 
 def _tally(

@@ -1,6 +1,7 @@
 """Huang's 11 normalized channels, computed for any window of the photo."""
 
 import threading
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import dask.array as da
@@ -38,27 +39,30 @@ class Channels:
         self._gains: NDArray | None = None
         self._lock = threading.Lock()
 
-    def levels(self, window: Window, channel: int) -> NDArray[np.uint16]:
+    def levels(self, window: Window, channels: Iterable[int]) -> Iterator[NDArray[np.uint16]]:
+        """The window of each of these channels, one after the other."""
         x, y = window.coordinates
         columns, rows = (
             self._frame.from_photo(np.column_stack([axis, axis]))[:, i].astype(np.float32)
             for i, axis in enumerate((x, y))
         )
-        gain = self.gains()[channel]
-        levels = np.empty((len(y), len(x)), np.uint16)
-        # Interpolating across first leaves the kernel only two contiguous rows to blend.
-        left, share = _between(columns, gain.shape[1])
-        above, down = _between(rows, gain.shape[0])
-        band = gain[above[0] : above[-1] + 2]
-        band = np.ascontiguousarray(band[:, left] * (1 - share) + band[:, left + 1] * share)
-        plane = _plane(self.photo[window.slices], _SOURCES[channel])
-        _apply_gain(plane, band, above - above[0], down, levels)
-        return levels
+        gains = self.gains()
+        left, share = _between(columns, gains.shape[2])
+        above, down = _between(rows, gains.shape[1])
+        colors = cv2.split(self.photo[window.slices])
+        for channel in channels:
+            # Interpolating across first leaves the kernel only two contiguous rows to blend.
+            band = gains[channel, above[0] : above[-1] + 2]
+            band = band.take(left, axis=1) * (1 - share) + band.take(left + 1, axis=1) * share
+            levels = np.empty((len(y), len(x)), np.uint16)
+            _apply_gain(_plane(colors, _SOURCES[channel]), band, above - above[0], down, levels)
+            yield levels
 
     def image(self, window: Window, channel: int) -> NDArray[np.floating]:
         """A channel's values, and 0 outside the field."""
         x, y = window.coordinates
-        return self.levels(window, channel) * self.field.contains(x, y[:, None]) / np.float32(UNIT)
+        (levels,) = self.levels(window, [channel])
+        return levels * self.field.contains(x, y[:, None]) / np.float32(UNIT)
 
     def pyramid(self) -> list[da.Array]:
         """All channels as lazy (channel, row, column) levels."""
@@ -72,7 +76,8 @@ class Channels:
 
     def _estimate_gains(self) -> NDArray[np.float32]:
         small, inside = self._frame.shrink(self.photo), self._frame.inside(margin=RIM)
-        planes = np.dstack([_plane(small, source) for source in range(_ONE)])
+        colors = cv2.split(small)
+        planes = np.dstack([_plane(colors, source) for source in range(_ONE)])
         percent = _BACKGROUND_DIAMETER / 100
         local_mean = box_background(planes, inside, self.settings.window * percent)
         surrounds = [
@@ -90,15 +95,14 @@ def _between(positions: NDArray, count: int) -> tuple[NDArray, NDArray]:
     return lower, np.clip(positions - lower, 0, 1).astype(np.float32)
 
 
-def _plane(photo: NDArray[np.uint8], source: int) -> NDArray[np.float32]:
+def _plane(colors: Sequence[NDArray], source: int) -> NDArray[np.float32]:
     """One color quantity, from 1 to 256: a ratio of two dark values must stay tame."""
     if source == _ONE:
-        return np.ones(photo.shape[:2], np.float32)
-    photo = np.ascontiguousarray(photo)
+        return np.ones(colors[0].shape, np.float32)
     if source <= _BLUE:
-        return cv2.extractChannel(photo, source) + np.float32(1)
-    plane = np.empty(photo.shape[:2], np.float32)
-    _mix(*cv2.split(photo), source, plane)
+        return colors[source] + np.float32(1)
+    plane = np.empty(colors[0].shape, np.float32)
+    _mix(*colors, source, plane)
     return plane
 
 

@@ -10,13 +10,16 @@ from scipy.special import expit
 from napari_av.base.names import Selection
 from napari_av.base.progress import Progress, silent
 from napari_av.classify.evidence import Evidence, NetworkModel
-from napari_av.classify.huang.lda import CrossValidation, photo_folds
-from napari_av.classify.huang.selection import LEVEL, genetic_search, greedy_search
+from napari_av.classify.huang.lda import CrossValidation
+from napari_av.classify.huang.selection import Search, genetic_search, greedy_search
 from napari_av.classify.huang.table import FEATURES, feature_table
 from napari_av.classify.scene import Scene
+from napari_av.classify.versions import VERSION, along_centerline
 from napari_av.settings import Settings
 
-_GREEDY_SAMPLES = 15_000  # a greedy search scores 40 times as many subsets as a genetic one
+_SPACING = 0.002  # of the field: a third of a main vessel's width, so zones mostly overlap
+SCORED = 30_000  # held-out samples that a fitness is counted on
+_GREEDY_SCORED = 15_000  # a greedy search scores ten times as many subsets as a genetic one
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class LinearModel:
     weights: NDArray[np.float64]
     network_weight: float = 0.0
     bias: float = 0.0
+    version: int = VERSION
 
     def check(self) -> None:
         """Raise unless the arrays fit each other and the features."""
@@ -37,7 +41,9 @@ class LinearModel:
     def contributions(self, scene: Scene, points: NDArray | None = None) -> NDArray[np.float32]:
         """What each selected feature adds to each point's log odds of artery."""
         normalization, zones = self.settings.normalization, self.settings.features
-        table = feature_table(scene, normalization, zones, features=self.features, points=points)
+        table = feature_table(
+            scene, normalization, zones, features=self.features, points=points, version=self.version
+        )
         values = table.compute(scheduler="threads")
         return (values - self.center.astype(np.float32)) * self.weights.astype(np.float32)
 
@@ -46,9 +52,12 @@ class LinearModel:
         return (table[:, self.features] - self.center) @ self.weights + self.bias
 
     def evidence(self, scene: Scene) -> Evidence:
-        logits = self.contributions(scene).sum(axis=1) + self.bias
+        def classify(points: NDArray) -> NDArray:
+            return self.contributions(scene, points).sum(axis=1) + self.bias
+
+        logits = along_centerline(scene.graph, self.version, _SPACING, classify)
         if not self.network_weight:
-            return Evidence(expit(logits))
+            return Evidence(expit(logits).astype(np.float32))
         return NetworkModel(self.network_weight, logits).evidence(scene)
 
 
@@ -65,28 +74,34 @@ def fit_lda(
     photos: NDArray,
     settings: Settings,
     *,
-    selection: Selection = "genetic",
+    selection: Selection,
+    search: Search,
     seed: int = 0,
     progress: Progress = silent,
 ) -> LinearModel:
     samples, mean, deviation = standardize(table)
-    folds = photo_folds(photos)
     basis = np.eye(table.shape[1], dtype=np.float32)
     if selection == "pca":
-        basis = np.linalg.eigh(np.cov(samples.T))[1][:, -LEVEL:].astype(np.float32)
+        basis = np.linalg.eigh(np.cov(samples.T))[1][:, -search.level :].astype(np.float32)
         samples = samples @ basis
-    validation = CrossValidation(samples, is_artery, folds)
+    greedy = selection in ("forward", "backward")
+    scored = _GREEDY_SCORED if greedy else SCORED
+    validation = CrossValidation(
+        samples, is_artery, photos, scored=scored, constant_cost=search.constant_cost
+    )
     selected = np.ones(validation.size, bool)
+    training: dict[str, Any] = {"selection": selection}
     if selection == "genetic":
-        selected = genetic_search(validation, seed=seed, progress=progress)[0][0]
-    elif selection in ("forward", "backward"):
-        few = np.random.default_rng(seed).permutation(len(samples))[:_GREEDY_SAMPLES]
-        smaller = CrossValidation(samples[few], is_artery[few], folds[few])
-        selected = greedy_search(smaller, forward=selection == "forward", progress=progress)
+        pool = genetic_search(validation, search, seed=seed, progress=progress)
+        selected = pool.genes[0]
+        training |= {"search": search.model_dump(), "generations": len(pool.history) - 1}
+    elif greedy:
+        forward = selection == "forward"
+        selected = greedy_search(validation, forward=forward, level=search.level, progress=progress)
+    training["fitness"] = float(validation.fitness(selected[None])[0])
     discriminant = validation.weights(np.flatnonzero(selected))[-1]
     weights = basis @ discriminant / deviation
     features = np.arange(len(weights)) if selection == "pca" else np.flatnonzero(selected)
-    training = {"selection": selection, "fitness": float(validation.fitness(selected[None])[0])}
     bias = -float(discriminant @ validation.midpoint[-1])
     return LinearModel(
         "ga-lda", settings, training, features, mean[features], weights[features], bias=bias

@@ -1,65 +1,106 @@
 """Choosing features: Huang's genetic search, and the greedy searches that it is compared with."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from napari_av.base.progress import Progress, silent
 from napari_av.classify.huang.lda import CrossValidation
+from napari_av.settings import Frozen
 
 LEVEL = 100
-GENERATIONS = 10
-POPULATION = 120
-_MATED = 0.5  # share of the genes in which the parents differ that they swap
-_MUTATED = 0.05  # share of the selected features that are swapped for others
+_FIRST_LEVELS = (0.2, 2.0)  # of the preferred level: 20 to 200, as in the paper's figure 9
+_LEVEL_COST = 0.03  # in fitness, of having twice the preferred number of features, or none
+
+
+class Search(Frozen):
+    """The parameters of the genetic search. The three shares have the paper's names."""
+
+    level: int = Field(LEVEL, ge=1, le=455, description="The preferred number of features.")
+    population: int = Field(120, ge=2, le=10_000)
+    generations: int = Field(50, ge=1, description="It stops after so many.")
+    target_fitness: float = Field(1, gt=0, le=1, description="Or when the pool's mean is this.")
+    p_mate: float = Field(0.5, gt=0, lt=1, description="Share of differing genes that are swapped.")
+    p_pres: float = Field(0.5, gt=0, lt=1, description="Share of ones in what a mother gives.")
+    p_mute: float = Field(0.02, gt=0, lt=1, description="Share of all genes that a mutation flips.")
+    constant_cost: float = Field(0.05, ge=0, le=1, description="See `CrossValidation`.")
+
+
+class Pool(NamedTuple):
+    genes: NDArray[np.bool_]  # (individual, feature), the best individual first
+    fitness: NDArray[np.float64]
+    history: list[float]  # the mean fitness at first, and after each generation
 
 
 def genetic_search(
-    validation: CrossValidation,
-    *,
-    level: int = LEVEL,
-    generations: int = GENERATIONS,
-    population: int = POPULATION,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """Run the paper's algorithm 1, and return the last pool and its fitness, best first.
+    validation: CrossValidation, search: Search, *, seed: int = 0, progress: Progress = silent
+) -> Pool:
+    """Run the paper's algorithm 1, and return the last pool.
 
-    Mating and mutation move as many ones as zeros, so every individual has `level` features.
-    An offspring survives if it beats the pool's median, at once or after one mutation.
+    An offspring survives if its merit beats the pool's median, at once or after one mutation.
+    Merit is fitness, less a cost for straying from the preferred level.
     """
+
+    def merit(genes: NDArray, fitness: NDArray) -> NDArray:
+        return fitness - _LEVEL_COST * np.abs(genes.sum(axis=1) / search.level - 1)
+
+    def fittest(genes: NDArray, fitness: NDArray) -> tuple[NDArray, NDArray]:
+        # Copies would crowd out the variety that mating needs.
+        distinct = np.unique(np.packbits(genes, axis=1), axis=0, return_index=True)[1]
+        order = np.argsort(-merit(genes, fitness)[distinct], kind="stable")
+        best = distinct[order[: search.population]]
+        return genes[best], fitness[best]
+
     rng = np.random.default_rng(seed)
-    pool = rng.permuted(np.tile(np.arange(validation.size) < level, (population, 1)), axis=1)
-    fitness = validation.fitness(pool)
-    for generation in range(generations):
-        progress(f"Generation {generation + 1} of {generations}", generation / generations)
+    levels = search.level * np.linspace(*_FIRST_LEVELS, search.population)
+    pool = rng.permuted(np.arange(validation.size) < levels[:, None], axis=1)
+    pool, fitness = fittest(pool, validation.fitness(pool))
+    history = [float(fitness.mean())]
+    for generation in range(search.generations):
+        if history[-1] >= search.target_fitness or len(pool) < 2:
+            break
+        progress(f"Generation {generation + 1}", generation / search.generations)
         couples = rng.permutation(len(pool))[: len(pool) // 2 * 2].reshape(-1, 2)
-        offspring = np.concatenate([_mate(rng, *pool[couple]) for couple in couples])
-        scores, bar = validation.fitness(offspring), np.median(fitness)
-        weak = np.flatnonzero(scores <= bar)
+        offspring = np.concatenate([mate(*pool[couple], search, rng) for couple in couples])
+        scores, bar = validation.fitness(offspring), np.median(merit(pool, fitness))
+        weak = np.flatnonzero(merit(offspring, scores) <= bar)
         for index in weak:
-            genes = offspring[index]
-            genes ^= _balanced_choice(rng, genes, ~genes, _MUTATED)
+            offspring[index] = mutate(offspring[index], search, rng)
         scores[weak] = validation.fitness(offspring[weak])
-        pool = np.concatenate([pool, offspring[scores > bar]])
-        fitness = np.concatenate([fitness, scores[scores > bar]])
-        best = np.argsort(-fitness, kind="stable")[:population]
-        pool, fitness = pool[best], fitness[best]
-    return pool, fitness
+        alive = merit(offspring, scores) > bar
+        pool, fitness = fittest(
+            np.concatenate([pool, offspring[alive]]), np.concatenate([fitness, scores[alive]])
+        )
+        history.append(float(fitness.mean()))
+    return Pool(pool, fitness, history)
 
 
-def _mate(rng: np.random.Generator, mother: NDArray, father: NDArray) -> NDArray[np.bool_]:
-    swapped = _balanced_choice(rng, mother & ~father, father & ~mother, _MATED)
+def mate(
+    mother: NDArray[np.bool_], father: NDArray[np.bool_], search: Search, rng: np.random.Generator
+) -> NDArray[np.bool_]:
+    """Two offspring. Only genes in which the parents differ are worth swapping."""
+    count = search.p_mate * np.count_nonzero(mother != father)
+    ones = _choose(mother & ~father, round(search.p_pres * count), rng)
+    zeros = _choose(father & ~mother, round((1 - search.p_pres) * count), rng)
+    swapped = ones | zeros
     return np.array([mother ^ swapped, father ^ swapped])
 
 
-def _balanced_choice(
-    rng: np.random.Generator, ones: NDArray, zeros: NDArray, share: float
-) -> NDArray:
-    """Mark a share of `ones`, and as many of `zeros`."""
-    count = min(int(np.ceil(share * ones.sum())), zeros.sum())
-    chosen = np.zeros(len(ones), bool)
-    for among in (ones, zeros):
-        chosen[rng.choice(np.flatnonzero(among), count, replace=False)] = True
+def mutate(genes: NDArray[np.bool_], search: Search, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Flip some genes, with ones and zeros in the numbers that lead toward the preferred level."""
+    count = max(2, round(search.p_mute * len(genes)))
+    surplus = int(genes.sum()) - search.level
+    dropped = int(np.clip((count + surplus) // 2, 0, count))
+    added = int(np.clip(dropped - surplus, 0, count))
+    return genes ^ (_choose(genes, dropped, rng) | _choose(~genes, added, rng))
+
+
+def _choose(among: NDArray[np.bool_], count: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Mark `count` of the marked genes at random, or all of them if they are fewer."""
+    chosen = np.zeros(len(among), bool)
+    chosen[rng.permutation(np.flatnonzero(among))[:count]] = True
     return chosen
 
 
@@ -73,6 +114,7 @@ def greedy_search(
         progress(f"Greedy step {step + 1} of {steps}", step / steps)
         candidates = np.flatnonzero(selected != forward)
         scores = validation.accuracy(neighbor_weights(validation, selected, forward=forward))
+        scores += validation.costs[candidates] * (-1 if forward else 1)
         selected[candidates[scores.argmax()]] = forward
     return selected
 

@@ -9,17 +9,21 @@ from napari_av.classify.huang.channels import LEVELS, UNIT
 STATISTICS = ("mean", "std", "min", "median", "max")
 
 
-def histogram_statistics(histograms: NDArray) -> NDArray[np.floating]:
-    """The five statistics of each row of counts per level. An empty row gives zeros."""
-    statistics = np.zeros((len(histograms), len(STATISTICS)), np.float32)
-    _summarize(histograms.astype(np.int64, copy=False), statistics)
+def histogram(levels: NDArray[np.uint16]) -> NDArray[np.int64]:
+    return np.bincount(levels, minlength=LEVELS)
+
+
+def pooled_statistics(*histograms: NDArray) -> NDArray[np.floating]:
+    """One row of the five statistics of all these counts per level; zeros if there are none."""
+    statistics = np.zeros((1, len(STATISTICS)), np.float32)
+    _summarize(sum(histograms, np.zeros(LEVELS, np.int64)), 0, LEVELS - 1, statistics[0])
     return statistics / UNIT
 
 
 def group_statistics(levels: NDArray[np.uint16], starts: NDArray) -> NDArray[np.floating]:
     """The five statistics of each run of `levels`."""
     statistics = np.zeros((len(starts) - 1, len(STATISTICS)), np.float32)
-    _summarize_runs(levels, starts, np.zeros((1, LEVELS), np.int64), statistics)
+    _summarize_runs(levels, starts, np.zeros(LEVELS, np.int64), statistics)
     return statistics / UNIT
 
 
@@ -59,37 +63,33 @@ def _summarize_runs(
     levels: NDArray, starts: NDArray, histogram: NDArray, statistics: NDArray
 ) -> None:
     for run in range(len(statistics)):
-        for i in range(LEVELS):
-            histogram[0, i] = 0
-        for i in range(starts[run], starts[run + 1]):
-            histogram[0, levels[i]] += 1
-        _summarize(histogram, statistics[run : run + 1])
+        low, high = LEVELS, -1
+        for level in levels[starts[run] : starts[run + 1]]:
+            histogram[level] += 1
+            low, high = min(low, level), max(high, level)
+        _summarize(histogram, low, high, statistics[run])
+        histogram[low : high + 1] = 0
 
 
 @kernel()
-def _summarize(histograms: NDArray, statistics: NDArray) -> None:
-    for row in range(len(histograms)):
-        histogram, out = histograms[row], statistics[row]
-        count, seen, total, squares = 0, 0, 0, 0
-        for level in range(LEVELS):
-            count += histogram[level]
-        for level in range(LEVELS):
-            here = histogram[level]
-            if here:
-                if seen == 0:
-                    out[2] = level
-                for middle in ((count - 1) // 2, count // 2):
-                    if seen <= middle < seen + here:
-                        out[3] += level / 2
-                out[4] = level
-                seen, total, squares = (
-                    seen + here,
-                    total + here * level,
-                    squares + here * level * level,
-                )
-        if count:
-            out[0] = total / count
-            out[1] = np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+def _summarize(histogram: NDArray, low: int, high: int, out: NDArray) -> None:
+    """No level below `low` or above `high` may have a count."""
+    count, seen, total, squares = histogram[low : high + 1].sum(), 0, 0, 0
+    for level in range(low, high + 1):
+        here = histogram[level]
+        if here:
+            if seen == 0:
+                out[2] = level
+            for middle in ((count - 1) // 2, count // 2):
+                if seen <= middle < seen + here:
+                    out[3] += level / 2
+            out[4] = level
+            seen += here
+            total += here * level
+            squares += here * level * level
+    if count:
+        out[0] = total / count
+        out[1] = np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
 
 
 @kernel(error_model="numpy")

@@ -1,37 +1,24 @@
 """Kondermann's classifiers: combined multiclass PCA, then a perceptron or an SVM.
 
-Fitting uses scikit-learn. Predicting is plain NumPy, so a model file outlives its version.
+Predicting is plain NumPy, so a model file outlives the scikit-learn that fitted it.
 """
 
-import warnings
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from napari_av.base.names import Kernel
 from napari_av.classify.evidence import Evidence
-from napari_av.classify.kondermann.patches import Patch, as_pictures, patch_table
+from napari_av.classify.kondermann.patches import Patch, as_pictures, patch_of, patch_table
 from napari_av.classify.scene import Scene
+from napari_av.classify.versions import VERSION, along_centerline
 from napari_av.settings import Settings
 
-COMPONENTS = 20
-HIDDEN = 40
-GAMMA, PENALTY = 0.0625, 4096
-SVM_SAMPLES = 6000
-SVM_SPREAD = 0.3
-"""The inputs' total variance. The paper's fixed kernel and penalty overfit at larger ones."""
-
+GAMMA = 0.0625
 _BLOCK = 512
-
-
-def multiclass_pca(vectors: NDArray, is_artery: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """The first principal components of all vessels, of the arteries and of the veins, as rows."""
-    groups = vectors, vectors[is_artery], vectors[~is_artery]
-    blocks = [np.linalg.eigh(np.cov(group.T))[1].T[::-1][:COMPONENTS] for group in groups]
-    return np.concatenate(blocks).astype(np.float32)
+_SVM_SPACING = 0.0012  # of the field; a perceptron is quick enough for every pixel
 
 
 def confidence(artery: NDArray, vein: NDArray) -> NDArray:
@@ -51,9 +38,13 @@ def kernel_matrix(kernel: str, inputs: NDArray, supports: NDArray) -> NDArray:
     return (GAMMA * products + 1) ** 3 if kernel == "poly" else np.tanh(GAMMA * products)
 
 
+def _no_layer() -> NDArray[np.float32]:
+    return np.empty(0, np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class PatchModel:
-    """Both classifiers have two layers: hidden units or support vectors, then a weighted sum."""
+    """Both classifiers are a weighted sum: of hidden units, or of support vectors' kernels."""
 
     method: str
     settings: Settings
@@ -66,10 +57,13 @@ class PatchModel:
     output: NDArray[np.float32]
     output_bias: NDArray[np.float32]
     kernel: str = "rbf"
+    second: NDArray[np.float32] = field(default_factory=_no_layer)  # a perceptron's, if it has two
+    second_bias: NDArray[np.float32] = field(default_factory=_no_layer)
+    version: int = VERSION
 
     @property
     def patch(self) -> Patch:
-        return cast("Patch", self.method.split("-")[0])
+        return patch_of(self.method)
 
     def check(self) -> None:
         """Raise unless the arrays fit each other and the patches."""
@@ -84,6 +78,8 @@ class PatchModel:
         inputs = self.inputs(vectors)
         if self.method.endswith("mlp"):
             units = np.tanh(inputs @ self.hidden.T + self.hidden_bias)
+            if self.second.size:
+                units = np.tanh(units @ self.second.T + self.second_bias)
             artery, vein = expit(units @ self.output + self.output_bias).T
             return 0.5 + np.where(artery >= vein, 0.5, -0.5) * np.maximum(
                 confidence(artery, vein), 1e-3
@@ -97,58 +93,13 @@ class PatchModel:
         return expit(2 * (np.concatenate(margins) + self.output_bias)[:, 0])
 
     def evidence(self, scene: Scene) -> Evidence:
-        if not len(scene.graph):
-            return Evidence(np.empty(0, np.float32))
-        cells = self.settings.normalization.spline_cells
-        artery = patch_table(scene, self.patch, cells, then=self.predict).compute(
-            scheduler="threads"
-        )
+        def classify(points: NDArray) -> NDArray:
+            cells = self.settings.normalization.spline_cells
+            table = patch_table(
+                scene, self.patch, cells, points=points, then=self.predict, version=self.version
+            )
+            return table.compute(scheduler="threads")
+
+        spacing = 0 if self.method.endswith("mlp") else _SVM_SPACING
+        artery = along_centerline(scene.graph, self.version, spacing, classify)
         return Evidence(artery.astype(np.float32))
-
-
-def fit_patch_model(
-    method: str,
-    vectors: NDArray,
-    is_artery: NDArray[np.bool_],
-    settings: Settings,
-    *,
-    kernel: Kernel = "rbf",
-    seed: int = 0,
-) -> PatchModel:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-    from sklearn.svm import SVC
-
-    center, components = vectors.mean(axis=0), multiclass_pca(vectors, is_artery)
-    inputs = (vectors - center) @ components.T
-    # Half whitening: the class shows in weak components, and so does the noise.
-    scales = 1 / np.sqrt(inputs.std(axis=0) + 1e-6)
-    variance = len(scales) if method.endswith("mlp") else SVM_SPREAD
-    scales *= np.sqrt(variance / (inputs * scales).var(axis=0).sum())
-    inputs *= scales
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        if method.endswith("mlp"):
-            net = MLPClassifier(
-                (HIDDEN,),
-                "tanh",
-                alpha=0.03,
-                max_iter=40,
-                learning_rate_init=3e-3,
-                random_state=seed,
-            )
-            net.fit(inputs, np.column_stack([is_artery, ~is_artery]))
-            layers = net.coefs_[0].T, net.intercepts_[0], net.coefs_[1], net.intercepts_[1]
-        else:
-            few = np.random.default_rng(seed).permutation(len(inputs))[:SVM_SAMPLES]
-            offset = 1 if kernel == "poly" else 0
-            svm = SVC(
-                C=PENALTY,
-                kernel=kernel,
-                gamma=GAMMA,
-                coef0=offset,
-                cache_size=700,
-                max_iter=3_000_000,
-            )
-            svm.fit(inputs[few], is_artery[few])
-            layers = svm.support_vectors_, np.empty(0), svm.dual_coef_.T, svm.intercept_
-    return PatchModel(method, settings, {}, center, components, scales, *layers, kernel=kernel)

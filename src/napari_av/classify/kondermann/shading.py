@@ -21,12 +21,18 @@ class Shading:
     def __init__(self, photo: NDArray[np.uint8], field: FieldOfView, cells: int) -> None:
         self.photo, self.field, self.cells = photo, field, cells
 
-    def image(self, window: Window) -> NDArray[np.float32]:
-        """The corrected (row, column, 3) window; 0 outside the field."""
+    def image(self, window: Window, contrast: NDArray | None = None) -> NDArray[np.float32]:
+        """The corrected (row, column, 3) window; 0 outside the field.
+
+        `contrast` holds each color's unit, if that is not to be the photo's own.
+        """
         x, y = window.coordinates
-        coefficients, contrast = self.fit
+        coefficients, own_contrast = self.fit
+        units = np.full(3, own_contrast) if contrast is None else contrast
         corrected = self.photo[window.slices] - self._surface(coefficients, x, y)
-        corrected *= (self.field.contains(x, y[:, None]) / np.float32(contrast))[..., None]
+        rows = corrected.reshape(len(y), -1)  # NumPy is slow along an axis of three
+        rows *= np.tile(1 / units.astype(np.float32), len(x))
+        corrected[~self.field.contains(x, y[:, None])] = 0
         return corrected
 
     def pyramid(self) -> list[da.Array]:
