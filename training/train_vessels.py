@@ -16,7 +16,7 @@ from student_task import StudentTask
 from vessel_net import VesselNet
 from vessel_task import VesselTask
 
-_STEPS = {"teacher": 3000, "vessels": 5000}
+_STEPS = {"teacher": 2600, "vessels": 2400}
 _RATE, _BIAS_RATE = 0.0015, 5e-4
 _CALIBRATION_CROPS, _CALIBRATION_SIZE = 40, 352
 

@@ -27,8 +27,7 @@ _LEVELS_PER_LOGIT = 12
 _RIM_BAND = 0.012  # of the field
 _ZOOM_FROM = 1400  # the field's diameter, in the photo's pixels
 # Added to the network's logits, as chosen on the validation photos for the default threshold.
-_OUTLINE_SHIFT = -0.1
-_CENTERLINE_SHIFT = 0.35  # draws a thin line where a vessel is too faint to outline
+_CENTERLINE_SHIFT = 0.2  # draws a thin line where a vessel is too faint to outline
 _OVERLAP_SHIFT = 1.2  # a missed crossing cuts a tree, and a false one only widens it
 SURE_LOGIT = 1.0
 SURE_LEVELS = int(SURE_LOGIT * _LEVELS_PER_LOGIT)
@@ -97,7 +96,7 @@ def network_maps(photo: NDArray[np.uint8], field: FieldOfView) -> VesselMaps:
         for order in (1, -1)
     ]
     vessel, artery, overlap, centerline = (views[0] + views[1]) / 2
-    vessel = np.maximum(vessel + _OUTLINE_SHIFT, centerline + _CENTERLINE_SHIFT)
+    vessel = np.maximum(vessel, centerline + _CENTERLINE_SHIFT)
     possible = frame.inside() & ~_along_the_rim(vessel > -1, frame)
     planes = np.where(possible, vessel, -_LIMIT), artery, overlap + _OVERLAP_SHIFT
     return VesselMaps(*(LogitMap(plane, frame) for plane in planes))
