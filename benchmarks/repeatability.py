@@ -28,9 +28,9 @@ INTRODUCTION = """# Columns
 study's `columns.csv` and the viewer's tooltips. [Measurements](measurements.md) has the methods.
 
 The figures tell how a column repeats between two photos of one eye, on the {pairs} pairs of
-`repeat/test`: the share of pairs in which both have a value, the within-eye coefficient of variation
-(cv), and the one-way intraclass correlation (ICC). With so few pairs, an ICC of 0.8 is uncertain by
-about 0.15. Columns that describe the photo and not the eye have none.
+`repeat/test`: the share of pairs in which both have a value, the within-eye coefficient of
+variation (cv), and the one-way intraclass correlation (ICC). With so few pairs, an ICC of 0.8 is
+uncertain by about 0.15. Columns that describe the photo and not the eye have none.
 """
 
 

@@ -20,7 +20,7 @@ from napari_av.measure.zones import in_zone, share_in_view
 
 USELESS_ERROR = 0.08  # of the value: nearly as large as the differences between people
 LEAST_IN_VIEW = 0.71  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
-MOST_BLUR = 0.0036  # of the field; beyond this the walls read far too wide
+MOST_BLUR = 0.0033  # of the field; beyond this the walls read far too wide
 _NEARBY = 0.6  # disc radii
 _COLUMNS = {CRAE: ("crae", "_px"), CRVE: ("crve", "_px"), AVR: ("avr", "")}
 
@@ -141,17 +141,20 @@ def measure_calibers(
     radius, choices = (disc.diameter / 2, vasculature.choices) if disc else (1, Choices())
     is_too_blurred = blur > MOST_BLUR * field.diameter
 
-    def judged(estimated: Estimate, in_view: float) -> Values:
-        whole = in_view >= LEAST_IN_VIEW
+    # Zone C's trunks are measured from its inner edge on, so there too it is zone B that counts.
+    in_view = share_in_view(field, disc, "b") if disc else np.nan
+
+    def judged(estimated: Estimate, seen: float) -> Values:
+        whole = seen >= LEAST_IN_VIEW
         allowed = np.array([whole, whole, True]) & (measurable and not is_too_blurred)
-        return Values(estimated.values, estimated.relative_errors(blur, 1 - in_view), allowed)
+        return Values(estimated.values, estimated.relative_errors(blur, 1 - seen), allowed)
 
     def by_protocol(zone: str, own: Choices) -> Zone:
         inside, nearby = (in_zone(points, disc, zone, margin=margin) for margin in (0, _NEARBY))
         readings = take_readings(vasculature, inside, radius, own, nearby)
         equivalents = choose_vessels(readings, vasculature.labels, own.uses, WHOLE_RING)
-        in_view = share_in_view(field, disc, zone) if disc else np.nan
-        return Zone(equivalents, judged(estimate(equivalents, vasculature, own), in_view), in_view)
+        values = judged(estimate(equivalents, vasculature, own), in_view)
+        return Zone(equivalents, values, share_in_view(field, disc, zone) if disc else np.nan)
 
     # Trunks and stretches are chosen for zone B, but a vessel that is left out is left out of all.
     left_out = Choices({vessel: use for vessel, use in choices.uses.items() if use == "out"})

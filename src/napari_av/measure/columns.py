@@ -80,7 +80,7 @@ def _caliber_columns() -> Iterator[Definition]:
         yield from _equivalents(tag, f"by Knudtson's rule {where}")
         yield from _counts(tag, where)
         yield from _hubbard(tag, where)
-    yield from _ratio("_rings", "of six vessels a class, averaged over the rings of zone C")
+    yield from _ratio("_rings", "of four vessels a class, averaged over the rings of zone C")
     yield from _equivalents(
         "_temporal", "of four vessels, averaged over the temporal halves of the rings of zone C"
     )

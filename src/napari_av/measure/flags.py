@@ -7,7 +7,7 @@ FLAGS = {
     "few_vessels": "AVR from fewer than 6 vessels of each class",
     "too_few_vessels": "too few vessels in zone B for an equivalent",
     "zone_hidden": "zone B is partly out of view",
-    "ring_hidden": "no CRAE or CRVE of a zone that is too much out of view",
+    "ring_hidden": "too much of it for CRAE and CRVE of the whole ring",
     "temporal_hidden": "no temporal CRAE or CRVE, since too much of that half is out of view",
     "too_blurred": "too blurred for calibers",
     "unmeasurable": "no calibers from a photo with this fault",

@@ -133,7 +133,7 @@ def _flags(
         "few_vessels": 0 < columns["avr_vessels"] < WHOLE_RING.full,
         "too_few_vessels": has_disc and calibers.zone_b.values.is_short,
         "zone_hidden": columns["zone_in_view"] < _WORTH_A_FLAG,
-        "ring_hidden": min(columns["zone_in_view"], columns["zone_in_view_zone_c"]) < LEAST_IN_VIEW,
+        "ring_hidden": columns["zone_in_view"] < LEAST_IN_VIEW,
         "temporal_hidden": has_axis
         and calibers.temporal.allowed[AVR] > calibers.temporal.allowed[CRAE],
         "too_blurred": calibers.is_too_blurred,

@@ -22,7 +22,8 @@ class Sweep:
     reaches: tuple[float, ...] | None  # degrees to both sides of the fovea, which are averaged over
 
 
-WHOLE_RINGS = Sweep(Count(full=6, least=3), None)
+# The fifth and sixth vessel are often too thin for the camera, and add more noise than signal.
+WHOLE_RINGS = Sweep(Count(full=4, least=3), None)
 # The arcades leave the disc at about 90 degrees, so one sharp border would cut them at random.
 TEMPORAL_RINGS = Sweep(Count(full=4, least=2), tuple(range(70, 111, 5)))
 

@@ -17,6 +17,7 @@ from napari_av.measure.zones import HALVES, Region, angles_from_axis, in_region,
 
 _SHORTEST = 0.04  # of the field; shorter stretches are too straight to say much about tortuosity
 _SHORTEST_IN_DISCS = 0.4
+_FULL_WEIGHT = 0.1  # of the field; a longer stretch counts no more, or one arcade would decide
 _HALVES_MEASURES = ("curvature_per_px",)  # the others do not repeat well in half a retina
 _STRAIGHT = {"arc_chord": 1.0}  # what a straight vessel has, where that is not 0
 _LEAST_EXCESS = 1e-9
@@ -89,7 +90,7 @@ def _typical_tortuosity(
     for label in (ARTERY, VEIN):
         own = vasculature.labels[vessel[starts[:-1]]] == label
         own &= (winding["length_px"] >= shortest) & np.isfinite(winding["arc_chord"])
-        lengths = winding["length_px"][own]
+        lengths = np.minimum(winding["length_px"][own], _FULL_WEIGHT * vasculature.diameter)
         typical[label] = {
             name: _mean(name, winding[name][own], lengths, widths[own]) for name in MEASURES
         }

@@ -137,7 +137,8 @@ def _measuring(text: Methods, photos: list[PhotoRow]) -> None:
     _, rings, temporal = (any(ratio in photo.values for photo in photos) for ratio in RATIOS)
     if rings:
         text.say(
-            "The AVR was also averaged over concentric rings from 0.5 to 2 disc diameters from the"
+            "The AVR of the four widest vessels of each class was also"
+            " averaged over concentric rings from 0.5 to 2 disc diameters from the"
             " disc margin (zone C)."
         )
     if temporal:
