@@ -68,6 +68,11 @@ def test_both_trees_pass_a_crossing(marked):
     assert np.nanmedian(vessel_at(result, 5, 0).calibers) == pytest.approx(20, abs=0.3)
 
 
+def test_two_trunks_that_meet_in_the_disc_are_two_vessels():
+    result = traced((drawn.spoke(20, start=0.1), 22, VEIN), (drawn.spoke(170, start=0.1), 16, VEIN))
+    assert sorted(result.vessels.zone_b_caliber_px) == pytest.approx([16, 22], abs=0.3)
+
+
 def test_a_branch_that_is_broken_off_finds_its_trunk():
     result = traced((drawn.spoke(0), 20, VEIN), (between((2.6, 4.5), (3.6, 25)), 9, VEIN))
     assert vessel_at(result, 3.6, 25).parent == vessel_at(result, 4, 0).index

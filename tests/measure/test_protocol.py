@@ -22,7 +22,7 @@ def with_widest_vein_forking_at(radii):
 
 
 def test_a_short_gradable_trunk_counts_and_not_its_branches():
-    assert with_widest_vein_forking_at(2.3).measurements["crve_px"] == pytest.approx(
+    assert with_widest_vein_forking_at(2.34).measurements["crve_px"] == pytest.approx(
         CRVE, rel=0.014
     )
 
@@ -35,7 +35,7 @@ def test_branches_count_where_their_trunk_is_not_gradable():
 
 
 def test_the_avr_over_rings_does_not_jump_as_a_fork_moves():
-    rows = [with_widest_vein_forking_at(radii).measurements for radii in (2.1, 2.2, 2.3)]
+    rows = [with_widest_vein_forking_at(radii).measurements for radii in (2.15, 2.25, 2.35)]
     steps = {
         key: np.abs(np.diff(np.log([row[key] for row in rows]))) for key in ("avr", "avr_rings")
     }

@@ -9,7 +9,7 @@ from napari_av.anatomy.trees import ROOT
 from napari_av.anatomy.vasculature import Choices, Vasculature
 from napari_av.base.runs import group_mean, group_median
 
-GRADABLE_LENGTH = 0.1  # disc radii of measured vessel in the zone
+GRADABLE_LENGTH = 0.15  # disc radii of measured vessel in the zone: about its own width
 _PASSING = 0.25  # disc radii in the zone
 _SMALLEST_TREE = 0.8  # disc radii of centerline; a smaller one is a speck
 _WORST_ERROR = 0.25  # of the caliber

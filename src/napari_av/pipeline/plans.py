@@ -47,6 +47,7 @@ def photo_plan(
         "vessel_map": stages.filtered_vessel_map if by_filters else stages.network_vessel_map,
         "mask": stages.found_mask if given is None else stages.given_mask,
         "masks": stages.tree_masks if apart else stages.single_mask,
+        "found_graph": stages.rooted_graph if apart else "traced_graph",
         "found_walls": stages.photo_walls,
         "found_evidence": stages.network_evidence if apart else stages.model_evidence,
         "provenance": stages.model_provenance,
@@ -70,6 +71,7 @@ def label_map_plan(
     """A label map enters where a photo has become two trees, and its outlines are the walls."""
     chosen: dict[str, Stage | str] = {
         "masks": stages.labeled_masks,
+        "found_graph": stages.rooted_graph,
         "found_walls": stages.drawn_walls,
         "found_evidence": stages.labeled_evidence,
         "decision": stages.labeled_decision,
@@ -79,6 +81,7 @@ def label_map_plan(
         "source": source,
         "field": field,
         "rim": None,
+        "seen_landmarks": landmarks,
         "landmarks": landmarks,
         "quality": None,
         "provenance": Provenance("labels", "", stages.versions()),
@@ -96,7 +99,7 @@ def _plan(
     paints = of_kind(corrections, edits.Paint)
     drawn = tuple(vessel for edit in corrections for vessel in drawn_by(edit))
     named: dict[str, Stage | str] = {stage.__name__: stage for stage in _ALWAYS}
-    named["found_graph"] = stages.painted_graph if paints else "unpainted_graph"
+    named["traced_graph"] = stages.painted_graph if paints else "unpainted_graph"
     for name, stage in _WITH_DRAWN_VESSELS.items():
         named[name] = stage if drawn else f"found_{name}"
     if given is not None:  # what a user has marked is no speck

@@ -56,7 +56,7 @@ class Pipeline:
         def judge_the_photo() -> None:
             if not (self._is_checked or corrections):  # who has corrected it has seen a fundus
                 _value(self._memory, plan, "check", silent)
-            for name in ("quality", "landmarks", "evidence"):
+            for name in ("landmarks", "quality", "evidence"):
                 _value(self._memory, plan, name, silent)
 
         def find_the_walls() -> None:

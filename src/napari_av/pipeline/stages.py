@@ -62,6 +62,7 @@ from napari_av.vessels.graph import FIRST_DRAWN_PLANE, Graph
 from napari_av.vessels.maps import LogitMap, VesselMaps, network_maps
 from napari_av.vessels.orientation_score import orientation_score_map
 from napari_av.vessels.planes import Planes, labeled_trees, one_mask, tracing_step, two_trees
+from napari_av.vessels.roots import cut_at_disc
 from napari_av.vessels.skeleton import build_graph
 
 
@@ -200,6 +201,11 @@ def _trace(
     build = partial(build_graph, step=masks.step, spur=spur, speck=speck, keep=keep)
     planes = (partial(build, mask, field.diameter, plane=i) for i, mask in enumerate(masks.planes))
     return Graph.join(side_by_side(*planes))
+
+
+def rooted_graph(traced_graph: Graph, seen_landmarks: Landmarks) -> Graph:
+    """By the disc as it was found, so that a grader who moves it has nothing traced again."""
+    return cut_at_disc(traced_graph, seen_landmarks.disc)
 
 
 def found_ends(found_graph: Graph) -> Ends:
