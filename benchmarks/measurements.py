@@ -1,18 +1,18 @@
-"""Measurements against drawn truth and reference labels, their stability, and corrections."""
+"""Measurements against drawn truth and reference labels, and their stability."""
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from common import TEST_SETS, arguments, main_centerline, show
+from common import TEST_SETS, arguments, show
 from napari_av import Result, Settings, analyze, measure_labels
 from napari_av.pipeline import Pipeline
 from napari_av.workflows.datasets import read_dataset
-from napari_av.workflows.doubts import doubtful_sections
-from napari_av.workflows.edits import flip
+from napari_av.workflows.report.statistics import icc
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import drawn
@@ -43,14 +43,6 @@ def reference_avr(result: Result, reference: NDArray) -> float | None:
     return measure_labels(reference, (disc.x, disc.y, disc.diameter)).avr if disc else None
 
 
-def icc(pairs: NDArray) -> float:
-    """ICC(2,1): absolute agreement of single measurements."""
-    count, rows, columns = len(pairs), pairs.mean(axis=1), pairs.mean(axis=0)
-    error = np.sum((pairs - rows[:, None] - columns + pairs.mean()) ** 2) / (count - 1)
-    between, bias = 2 * rows.var(ddof=1), count * columns.var(ddof=1)
-    return (between - error) / (between + error + 2 * (bias - error) / count)
-
-
 def agreement(data: Path) -> None:
     rows = []
     for name in TEST_SETS[1:]:
@@ -62,7 +54,7 @@ def agreement(data: Path) -> None:
         figures = (
             f"{np.abs(difference).mean():.3f}",
             f"{difference.mean():+.3f}",
-            f"{icc(pairs):.2f}",
+            f"{icc(pairs).value:.2f}",
         )
         rows.append([name, f"{len(pairs)} of {len(every)}", *figures])
     show(["Set", "Photos with both", "Mean absolute difference", "Bias", "ICC"], rows)
@@ -70,96 +62,49 @@ def agreement(data: Path) -> None:
 
 def _jpeg(photo: NDArray) -> NDArray:
     content = cv2.imencode(".jpg", photo[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 80))[1]
-    return cv2.imdecode(content, cv2.IMREAD_COLOR_RGB)
+    return cv2.imdecode(content, cv2.IMREAD_COLOR)[..., ::-1]
 
 
-COPIES = {  # how to make each, and how to bring its labels back
-    "mirrored": (np.fliplr, np.fliplr),
-    "rotated": (np.rot90, lambda labels: np.rot90(labels, -1)),
-    "half size": (
-        lambda photo: cv2.resize(photo, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
-        lambda labels: np.pad(labels.repeat(2, 0).repeat(2, 1), (0, 1)),
+COPIES = {
+    "mirrored": np.fliplr,
+    "half size": lambda photo: cv2.resize(
+        photo, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
     ),
-    "darkened by half": (lambda photo: photo // 2, np.asarray),
-    "JPEG 80": (_jpeg, np.asarray),
+    "darkened by half": lambda photo: photo // 2,
+    "JPEG 80": _jpeg,
 }
+THRESHOLDS = (0.25, 0.6)
+STEADY = ("avr_rings", "avr", "crae_px", "crae_temporal_px")
 
 
 def stability(data: Path) -> None:
+    """The root mean square change of each value, on copies and at other vessel thresholds."""
     rows = []
     for name in TEST_SETS:
-        kept, shifts = {copy: [] for copy in COPIES}, {copy: [] for copy in COPIES}
+        changes = defaultdict(list)
         for labeled in read_dataset(data / name / "test"):
-            photo = labeled.read()[0].pixels
-            first = analyze(photo)
-            graph = first.graph
-            main = graph.pixels[graph.widths[graph.pixel_point] >= 0.006 * graph.diameter]
-            at = np.unravel_index(main, graph.mask.shape)
-            for copy, (make, back) in COPIES.items():
-                other = analyze(make(photo))
-                labels = back(other.labels)[at]
-                kept[copy].append((labels == first.labels[at])[labels > 0])
-                shifts[copy] += [abs(other.avr - first.avr)] if other.avr and first.avr else []
-        for copy, moved in shifts.items():
-            figures = (
-                f"{np.median(moved):.3f}",
-                f"{np.mean(moved):.3f}",
-                f"{np.mean(np.less(moved, 0.02)):.0%}",
-            )
-            rows.append([name, copy, f"{np.concatenate(kept[copy]).mean():.1%}", *figures])
-    show(["Set", "Copy", "Main pixels kept", "Median AVR change", "Mean", "Within 0.02"], rows)
+            pipeline = Pipeline(labeled.photo)
+            first = pipeline.run(Settings())
+            others = {copy: analyze(make(pipeline.photo.pixels)) for copy, make in COPIES.items()}
+            for threshold in THRESHOLDS:
+                settings = Settings(vessels={"threshold": threshold})
+                others[f"threshold {threshold}"] = pipeline.run(settings)
+            for copy, other in others.items():
+                changes[copy].append(np.log(_steady_values(other) / _steady_values(first)))
+        for copy, logs in changes.items():
+            spreads = np.sqrt(np.nanmean(np.square(logs), axis=0))
+            rows.append([name, copy, *(f"{spread:.1%}" for spread in spreads)])
+    show(["Set", "Change", *(f"`{column}`" for column in STEADY)], rows)
 
 
-def corrections(data: Path) -> None:
-    """A grader visits the suggested vessels, and flips the wrong ones with their branches."""
-    rows = []
-    for labeled in read_dataset(data / "les" / "test"):
-        photo, reference = labeled.read()
-        pipeline, main = Pipeline(photo), main_centerline(reference)
-        result, seen = pipeline.run(Settings()), set()
-        graph, goal = result.graph, reference_avr(result, reference)
-        truth = graph.at(reference)
-        votes = np.array(
-            [np.bincount(graph.section[truth == c], minlength=len(graph)) for c in (1, 2)]
-        )
-        reached: dict[str, tuple[int, int]] = {}
-        history: list[float] = []  # `main` after each flip
-        while True:
-            found = result.labels.ravel()[main]
-            history[len(result.corrections) :] = [
-                np.mean((found == reference.ravel()[main])[found > 0])
-            ]
-            now = {
-                "main": history[-1] >= 0.995,
-                "avr": goal and result.avr and abs(result.avr - goal) <= 0.02,
-            }
-            reached = {k: (len(result.corrections), len(seen)) for k in now if now[k]} | reached
-            section = next((s for s in doubtful_sections(result) if s not in seen), None)
-            if section is None or len(reached) == 2:
-                break
-            seen.add(section)
-            own = result.decision.classes[section] - 1
-            if votes[1 - own, section] > votes[own, section]:
-                below = votes[:, result.trees.downstream(np.arange(len(graph)) == section)].sum(1)
-                edit = flip(result, section, subtree=below[1 - own] > below[own])
-                result = pipeline.run(Settings(), (*result.corrections, edit))
-        accuracies = (f"{100 * share:.1f}" for share in (history[0], history[:6][-1], history[-1]))
-        cells = ("{} ({})".format(*reached[k]) if k in reached else "not reached" for k in now)
-        rows.append([labeled.photo.stem, " → ".join(accuracies), *cells, len(result.corrections)])
-    show(
-        [
-            "Photo",
-            "main: at first → 5 flips → all",
-            "Flips (looks) until main is 99.5",
-            "until the AVR is within 0.02",
-            "Flips made",
-        ],
-        rows,
-    )
+def _steady_values(result: Result) -> NDArray:
+    """With calibers as shares of the photo's width, which halving leaves alone."""
+    values = np.array([result.measurements[column] for column in STEADY], float)
+    return values / [result.source.shape[1] if "_px" in column else 1 for column in STEADY]
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (drawings, agreement, stability, corrections)}
+    parts = {part.__name__: part for part in (drawings, agreement, stability)}
     options = arguments(__doc__, parts).parse_args()
     for name in options.only:
         parts[name](options.data)

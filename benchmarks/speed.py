@@ -7,7 +7,6 @@ display for the widget.
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -85,26 +84,13 @@ def widget(folder: Path) -> dict[str, str]:
     return cells | {"peak MB": str(peak)}
 
 
-def start_up(folder: Path, peer: str | None) -> None:
-    photo = folder / "images" / "0.jpg"
+def start_up() -> None:
     jobs = {
         "napari-av --help": [sys.executable, "-m", "napari_av.cli", "--help"],
         "import napari_av": [sys.executable, "-c", "import napari_av"],
     }
-    rows = [
-        [job, f"{min(run(command)[0] for _ in range(3)):.2f}", ""] for job, command in jobs.items()
-    ]
-    if peer:
-        ours = run(
-            [sys.executable, "-m", "napari_av.cli", "classify", photo, "--out", folder / "own"]
-        )
-        theirs = run([word.format(photo=photo) for word in shlex.split(peer)])
-        print(theirs[2])
-        rows += [
-            ["classify", f"{ours[0]:.2f}", ours[1]],
-            ["the peer", f"{theirs[0]:.2f}", theirs[1]],
-        ]
-    show(["Whole process", "Seconds", "Peak MB"], rows)
+    rows = [[job, f"{min(run(command)[0] for _ in range(3)):.2f}"] for job, command in jobs.items()]
+    show(["Whole process", "Seconds"], rows)
 
 
 def study(folder: Path, counts: list[int]) -> None:
@@ -127,7 +113,6 @@ def main() -> None:
     parser = arguments(__doc__, [*doors, "start", "live", "study"])
     parser.add_argument("--sizes", type=int, nargs="+", default=[565, 1536, 3744, 8000])
     parser.add_argument("--photos", type=int, nargs="+", default=[100, 1000], help="in the studies")
-    parser.add_argument("--peer", help="another tool's command, with {photo} for the photo")
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folders = {side: Path(temporary, str(side)) for side in {*options.sizes, 3744}}
@@ -139,7 +124,7 @@ def main() -> None:
             rows = ([job, *(column[job] for column in columns)] for job in columns[0])
             show([name, *map(str, options.sizes)], rows)
         if "start" in options.only:
-            start_up(folders[3744], options.peer)
+            start_up()
         if "live" in options.only:
             print(run([sys.executable, HERE / "viewer.py", folders[3744]])[2])
         if "study" in options.only:
