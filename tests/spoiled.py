@@ -51,8 +51,9 @@ def burnt(photo):
 
 def atrophy(photo):
     patch = blur((blob(205, 381, 134, 2) + 0.16 * clouds(10))[..., 0] > 0.5, 2)[..., None]
+    dark = photo * 0.3 * np.exp(0.07 * clouds(5, seed=2))
     white = photo / (blur(photo, 10) + 1) * (235, 205, 150)
-    return mixed(photo * 0.3 + 26 * lit(photo), white, patch * (1 - blob(*DISC, 60, 8)))
+    return levels((dark + patch * (1 - blob(*DISC, 60, 8)) * (white - dark)) * lit(photo))
 
 
 def scars(photo):
