@@ -70,7 +70,7 @@ def test_each_wall_is_found_although_the_mask_is_off_center():
 def test_the_masks_width_has_no_say():
     narrow, wide = (measured("sharp", outline=factor) for factor in (0.8, 1.3))
     assert ring_means(wide[0].calibers, wide[1]) == pytest.approx(
-        ring_means(narrow[0].calibers, narrow[1]), rel=0.01, abs=0.125
+        ring_means(narrow[0].calibers, narrow[1]), rel=0.01, abs=0.1
     )
 
 

@@ -1,7 +1,7 @@
 """How the vessels of one eye changed between two photos: the same vessels, at the same places."""
 
 from dataclasses import dataclass
-from math import exp
+from math import exp, hypot
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from napari_av.base.classes import ARTERY, VEIN
 from napari_av.base.errors import InputError
 from napari_av.imaging.field import FieldOfView
 from napari_av.measure.equivalents import Count, choose_vessels
-from napari_av.measure.formulas import knudtson
 from napari_av.measure.readings import take_readings
 from napari_av.measure.zones import in_zone
 from napari_av.result import Result
@@ -27,7 +26,7 @@ _ALIKE_LENGTH = 0.015  # of the field, over which the errors of cross-sections a
 # Relative errors that no length of vessel averages away.
 _VESSEL_ERROR = 0.02
 _CLASS_ERROR = 0.008
-_BLUR_ERROR = 1.0  # times the change in the square of blur over caliber
+
 _USELESS_ERROR = 0.08
 _SAME_FRAMING = 0.001  # of the field; an eye never holds so still between two shots
 _LIKELY_COPY = "The photos are framed exactly alike, so one is probably a copy of the other."
@@ -134,7 +133,7 @@ def measure_changes(first: Result, second: Result, transform: Transform) -> Comp
             changes[label] = change
     crae, crve, avr = changes.get(ARTERY), changes.get(VEIN), None
     if crae and crve:
-        error = float(np.hypot(crae.relative_error, crve.relative_error))
+        error = hypot(crae.relative_error, crve.relative_error)
         avr = Change.of(crae.ratio / crve.ratio, error)
     return Comparison(transform, scale, vessels, crae, crve, avr, " ".join(reasons), notes)
 
@@ -189,14 +188,14 @@ def _mean_change(log_ratios: NDArray, errors: NDArray, shares: NDArray) -> Chang
 
 
 def _equivalent_change(vessels: list[VesselChange], blurs: tuple[float, float]) -> Change:
-    label = vessels[0].label
-    before = knudtson((vessel.first_px for vessel in vessels), label)
-    after = knudtson((vessel.second_px for vessel in vessels), label)
-    # An equivalent is nearly the root of a sum of squares, which tells each vessel's weight.
+    """A vessel counts by its squared caliber, as it does in an equivalent, and by its precision."""
     squares = np.array([vessel.first_px**2 for vessel in vessels])
-    weights = squares / squares.sum()
-    of_vessels = np.linalg.norm(weights * [vessel.change.relative_error for vessel in vessels])
+    errors = np.array([vessel.change.relative_error for vessel in vessels])
+    weights = squares / errors**2
+    weights /= weights.sum()
+    ratio = exp(weights @ np.log([vessel.change.ratio for vessel in vessels]))
     # Gross defocus can pass for width, so the narrower reading tells how much blur matters.
-    typical_square = squares.mean() * min(1, after / before) ** 2
-    of_blur = _BLUR_ERROR * (blurs[1] ** 2 - blurs[0] ** 2) / typical_square
-    return Change.of(after / before, float(np.linalg.norm([of_vessels, of_blur, _CLASS_ERROR])))
+    typical_square = weights @ squares * min(1, ratio) ** 2
+    of_blur = (blurs[1] ** 2 - blurs[0] ** 2) / typical_square
+    of_vessels = np.linalg.norm(weights * errors)
+    return Change.of(ratio, hypot(of_vessels, of_blur, _CLASS_ERROR))
