@@ -58,10 +58,10 @@ class _Matcher:
         pairs, read = [], {}
         for path in self._unmatched():
             status = file_status(path)
-            if status and status[0] in sizes and (origin := _read_origin(path)):
+            if status and status[0] in sizes and (found := _read_origin(path)):
                 progress("Recognizing the photos", 0)
-                read[path] = origin
-                pairs += [(path, entry) for entry in by_digest[origin.digest]]
+                read[path] = found
+                pairs += [(path, entry) for entry in by_digest[found.digest]]
         for path, entry in self._best(pairs):
             self._take(path, entry, origins[entry].but(status=read[path].status))
 

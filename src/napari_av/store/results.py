@@ -17,16 +17,8 @@ def load(folder: str | Path) -> Result:
     return ResultFolder.at(Path(folder)).load()[0]
 
 
-def save_result(
-    result: Result,
-    folder: Path,
-    *,
-    thumbnail: bytes | None = None,
-    review: Review | None = None,
-    automatic: Row | None = None,
-) -> None:
-    """Write a result. Work in the folder that it lacks is first set aside with its result."""
-    write_result(result, ResultFolder.at(folder), thumbnail, review, automatic)
+def save_result(result: Result, folder: Path) -> None:
+    write_result(result, ResultFolder.at(folder), None)
 
 
 def write_result(
@@ -36,6 +28,7 @@ def write_result(
     review: Review | None = None,
     automatic: Row | None = None,
 ) -> None:
+    """Work in the folder that the result lacks is first set aside with its own result."""
     encoded = Encoded.of(result, thumbnail)
     if automatic is None:
         automatic = {} if result.corrections else automatic_values(result.measurements)

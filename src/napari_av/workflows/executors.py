@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 Finished = Callable[[Job, Done], None]
-_MOST_DEFAULT_WORKERS = 4  # each needs about half a gigabyte
+_MOST_DEFAULT_WORKERS = 4  # each needs about 0.6 GB
 _CONNECTING_SECONDS = 10
 
 

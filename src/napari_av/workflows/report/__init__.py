@@ -11,6 +11,7 @@ from napari_av.measure.flags import FLAGS as MEASURED_FLAGS
 from napari_av.settings import Settings
 from napari_av.store.columns import FLAGS as STUDY_FLAGS
 from napari_av.store.layout import LABELS, THUMBNAIL
+from napari_av.store.review import DECIDED
 from napari_av.workflows.report.charts import HEIGHT, WIDTH
 from napari_av.workflows.report.comparisons import between_graders, within_participants
 from napari_av.workflows.report.counts import causes
@@ -60,8 +61,7 @@ def render_report(
 
 
 def _urgency(photo: PhotoRow) -> tuple[bool, bool, float]:
-    is_decided = photo.review in ("accepted", "ungradable")
-    return photo.outcome == Outcome.FAILED, is_decided, -photo.priority
+    return photo.outcome == Outcome.FAILED, photo.review in DECIDED, -photo.priority
 
 
 @cache
