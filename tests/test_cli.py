@@ -29,10 +29,10 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 def test_classify_writes_what_the_api_gives(run, photo_file, result, tmp_path):
-    assert run("classify", photo_file, "--out", "study", "--microns-per-pixel", 9)[0] == 0
+    assert run("classify", photo_file, "--out", "study", "--microns-per-pixel", 18)[0] == 0
     row = pd.read_csv(tmp_path / "study" / "measurements.csv").iloc[0]
     assert (row["name"], row["status"], row["eye"]) == ("eye", "ok", "left")
-    assert (row["avr"], row["crae_um"]) == pytest.approx((result.avr, 9 * row["crae_px"]))
+    assert (row["avr"], row["crae_um"]) == pytest.approx((result.avr, 18 * row["crae_px"]))
 
 
 def test_measure(run, tmp_path):
