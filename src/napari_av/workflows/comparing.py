@@ -101,8 +101,9 @@ def _eyes(study: Study) -> list[list[_Visit]]:
         if row and row.get("participant"):
             unusable = row["status"] != "ok" or row.get("review") == "ungradable"
             problem = f"{name} has no values. {row['reason']}" if unusable else ""
-            visit = _Visit(name, row["participant"], row.get("eye") or "", row["visit"], problem)
-            eyes[visit.participant, visit.eye].append(visit)
+            participant, eye = str(row["participant"]), str(row.get("eye") or "")
+            visit = _Visit(name, participant, eye, str(row["visit"] or ""), problem)
+            eyes[participant, eye].append(visit)
     return [_own_order(visits) or visits for visits in eyes.values()]
 
 

@@ -58,7 +58,7 @@ class Shot:
         if not found:
             return np.empty((0, 2)), np.empty((0, 128), np.float32)
         roots = np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True))
-        return frame.to_photo(cv2.KeyPoint.convert(found)), roots
+        return frame.to_photo(np.asarray(cv2.KeyPoint.convert(found))), roots
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,8 +179,8 @@ def _pulled_onto_vessels(transform: Transform, first: Shot, second: Shot) -> Tra
 
 def _inverse(transform: Transform, first: Shot, second: Shot) -> Transform:
     points = first.lines.points
-    coefficients, *_ = np.linalg.lstsq(_terms(transform(points), second.field), points)
-    return Transform(second.field, coefficients)
+    coefficients, *_ = np.linalg.lstsq(_terms(transform(points), second.field), points, rcond=None)
+    return Transform(second.field, coefficients.astype(np.float64))
 
 
 def _agreement(transform: Transform, first: Shot, second: Shot) -> float:
