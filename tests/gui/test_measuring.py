@@ -15,6 +15,12 @@ def counted_as(result, name):
     return next(counted for counted in result.counted if counted.name == name)
 
 
+def lone_vein(result):
+    """The name of the counted vein whose stretch is longest, and so clear of other vessels."""
+    veins = [counted for counted in result.counted if counted.label == VEIN]
+    return max(veins, key=lambda counted: len(counted.stations)).name
+
+
 def selected(grader):
     vessel = grader.case.strip.vessel
     return next((counted for counted in grader.result.counted if counted.vessel == vessel), None)
@@ -45,7 +51,7 @@ def test_one_key_shows_each_counted_vessel_with_hairlines_on_its_walls(grader, r
     grader.type("W", "W")
     assert grader.message == f"You have seen all {len(visited)} counted vessels."
 
-    strip = go_to(grader, "V1")
+    strip = go_to(grader, lone_vein(result))
     station, camera = middle_of(strip), grader.viewer.scene.camera
     for zoom in (camera.zoom, 4 * camera.zoom):
         camera.center, camera.zoom = tuple(strip.points[station][::-1]), zoom
@@ -126,7 +132,8 @@ def test_a_vessel_is_left_out_brought_in_and_measured_by_its_branches(grader, re
 
 
 def test_a_missed_vessel_is_added_with_two_clicks_and_a_merged_one_is_split(grader, result):
-    strip, caliber = go_to(grader, "V1"), counted_as(result, "V1").caliber
+    strip = go_to(grader, lone_vein(result))
+    caliber = strip.caliber
     place, ends = strip.points[middle_of(strip)], strip.points[[0, -1]]
     grader.press("Split")
     sides = [strip.place(middle_of(strip), side * caliber / 3) for side in (-1, 1)]
