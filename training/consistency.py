@@ -2,14 +2,15 @@
 
 Run it after the networks and the papers' models are in the package. The couplings are learned on
 training photos, by gradient descent through belief propagation. The few numbers that make each
-method's confidence honest are then fitted on the validation photos.
+method's confidence honest are then fitted on the validation photos, clear and worsened.
 """
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import cv2
 import numpy as np
@@ -17,64 +18,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from datasets import LABELED_SETS, Example, examples
-from napari_av.base.classes import ARTERY, VEIN
-from napari_av.base.names import Method
+from consistency_cases import MASK_METHODS, Case, join, training_cases, validation_cases
+from datasets import LABELED_SETS, examples
 from napari_av.classify import consistency
-from napari_av.classify.evidence import vote
-from napari_av.classify.methods import choose_model
-from napari_av.classify.scene import Scene
-from napari_av.pipeline import Pipeline
-from napari_av.settings import ClassifierSettings, Settings
-from napari_av.vessels.ends import find_ends
+from napari_av.classify.consistency import VOTE_FEATURES
 
-Case = dict[str, Tensor]
-METHODS = get_args(Method)
-
-
-def make_case(scene: Scene, labels: np.ndarray, method: str, *, with_disc: bool = True) -> Case:
-    graph, ends = scene.graph, find_ends(scene.graph)
-    evidence = choose_model(ClassifierSettings(method=method)).evidence(scene)
-    truth, section = labels.ravel()[graph.pixels], graph.section[graph.pixel_point]
-    # Between weighing by area, as pixel accuracy does, and by length.
-    counts = np.array(
-        [np.bincount(section[truth == c], minlength=len(graph)) for c in (ARTERY, VEIN)]
-    )
-    counts = counts / np.sqrt(graph.section_widths)
-    arrays = {
-        "odds": consistency.vote_odds(vote(graph, evidence.artery)),
-        "votes": consistency.vote_features(graph, ends),
-        "pairs": consistency.link_features(
-            graph, ends, scene.landmarks.disc if with_disc else None
-        ),
-        "counts": counts.T / counts.sum(),
-    }
-    return {k: torch.tensor(v, dtype=torch.float32) for k, v in arrays.items()} | {
-        "links": torch.tensor(ends.pairs // 2)
-    }
-
-
-def cases_of(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Case]]:
-    photo, labels = example.photo(), example.labels()
-    scene = Pipeline(photo).scene(Settings())
-    if example.validation:
-        yield from ((method, make_case(scene, labels, method)) for method in METHODS)
-        return
-    with_disc = rng.random() > 0.1
-    yield "roi-mlp", make_case(Pipeline(photo, labels > 0).scene(Settings()), labels, "roi-mlp")
-    yield "profile-mlp", make_case(scene, labels, "profile-mlp", with_disc=with_disc)
-    yield "network", make_case(scene, labels, "network", with_disc=with_disc)
-    # The network knows these photos. A worse copy makes it err as it does on new ones.
-    worse = cv2.GaussianBlur(photo, (0, 0), rng.uniform(0.0008, 0.0016) * scene.field.diameter)
-    yield "network", make_case(Pipeline(worse).scene(Settings()), labels, "network")
-
-
-def join(cases: list[Case]) -> Case:
-    offsets = np.cumsum([0] + [len(case["odds"]) for case in cases])
-    joined = {key: torch.cat([case[key] for case in cases]) for key in cases[0]}
-    return joined | {
-        "links": torch.cat([c["links"] + int(o) for c, o in zip(cases, offsets, strict=False)])
-    }
+KINDS = ("trees", "mask")
+STEPS, BATCH = 500, 4
+_MEANING = 0.15  # the weight of a coupling's own loss
+_RIDGE = 1e-3
 
 
 def propagate(odds: Tensor, links: Tensor, coupling: Tensor) -> Tensor:
@@ -90,63 +42,105 @@ def propagate(odds: Tensor, links: Tensor, coupling: Tensor) -> Tensor:
 
 
 def log_odds(case: Case, coupling: Tensor | None, numbers: Tensor) -> Tensor:
-    """`numbers` are the vote's four weights, then the logs of link strength and sharpness."""
-    odds = case["odds"] * torch.exp(case["votes"] @ numbers[:4])
+    """`numbers` are the vote's weights, then the logs of link strength and sharpness."""
+    odds = case.odds * torch.exp(case.votes @ numbers[:VOTE_FEATURES])
     if coupling is None:
         return odds
-    return numbers[5].exp() * propagate(odds, case["links"], numbers[4].exp() * coupling)
+    strength, sharpness = numbers[VOTE_FEATURES:].exp()
+    return sharpness * propagate(odds, case.links, strength * coupling)
 
 
 def loss(case: Case, odds: Tensor) -> Tensor:
-    return (F.softplus(torch.stack([-odds, odds], 1)) * case["counts"]).sum() / case["counts"].sum()
+    return (F.softplus(torch.stack([-odds, odds], 1)) * case.counts).sum() / case.counts.sum()
 
 
-def accuracy(case: Case, odds: Tensor) -> float:
-    return float(
-        100 * (torch.stack([odds > 0, odds <= 0], 1) * case["counts"]).sum() / case["counts"].sum()
+def errors(case: Case, odds: Tensor, *, wide: bool = False) -> str:
+    """The percent that is wrong, and the percent that the confidence expects to be."""
+    counts = case.counts * case.is_wide[:, None] if wide else case.counts
+    wrong = (torch.stack([odds <= 0, odds > 0], 1) * counts).sum()
+    expected = torch.sigmoid(-odds.abs()) @ counts.sum(1)
+    return f"{100 * wrong / counts.sum():.2f} ({100 * expected / counts.sum():.2f})"
+
+
+def couple(layers: list, case: Case) -> Tensor:
+    values = case.pairs
+    for weights, bias in layers:
+        values = torch.tanh(values @ torch.tensor(weights).T + torch.tensor(bias))
+    return consistency.MAX_COUPLING * values[:, 0]
+
+
+def fit_links(groups: list[list[Case]], rng: np.random.Generator) -> list:
+    """The weights and biases of each layer. The cases of a group share their calibration."""
+    sizes = (groups[0][0].pairs.shape[1], 32), (32, 16), (16, 1)
+    net = nn.Sequential(*(part for size in sizes for part in (nn.Linear(*size), nn.Tanh())))
+    votes = torch.zeros(len(groups), VOTE_FEATURES, requires_grad=True)
+    sharpness = torch.zeros(len(groups), 1, requires_grad=True)
+    optimizer = torch.optim.AdamW(
+        [{"params": net.parameters()}, {"params": [votes, sharpness], "weight_decay": 0}],
+        weight_decay=0.05,
     )
-
-
-def fit_links(cases: list[tuple[str, Case]], rng: np.random.Generator, steps: int) -> nn.Sequential:
-    size = cases[0][1]["pairs"].shape[1]
-    net = nn.Sequential(
-        *(m for io in ((size, 32), (32, 16), (16, 1)) for m in (nn.Linear(*io), nn.Tanh()))
-    )
-    numbers = {method: torch.zeros(6, requires_grad=True) for method in METHODS}
-    groups = [{"params": net.parameters()}, {"params": numbers.values(), "weight_decay": 0}]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.012, total_steps=steps)
-    for _ in range(steps):
-        method = cases[rng.integers(len(cases))][0]
-        own = [case for name, case in cases if name == method]
-        case = join([own[i] for i in rng.integers(len(own), size=6)])
-        coupling = consistency.MAX_COUPLING * net(case["pairs"])[:, 0]
-        value = loss(
-            case, log_odds(case, coupling, numbers[method] * torch.tensor([1, 1, 1, 1, 0, 1]))
-        )
-        # Keeps each coupling close to its meaning also where the evidence never needs it.
-        counts = case["counts"][case["links"]]
-        shares = counts[..., 0] / counts.sum(2).clamp(min=1e-12)
-        same = shares.prod(1) + (1 - shares).prod(1)
-        value += 0.15 * F.binary_cross_entropy_with_logits(
-            coupling, same, (counts.sum(2) > 0).all(1).float()
-        )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.012, total_steps=STEPS)
+    for _ in range(STEPS):
+        group = rng.integers(len(groups))
+        case = join([groups[group][i] for i in rng.integers(len(groups[group]), size=BATCH)])
+        coupling = consistency.MAX_COUPLING * net(case.pairs)[:, 0]
+        numbers = torch.cat([votes[group], torch.zeros(1), sharpness[group]])
+        value = loss(case, log_odds(case, coupling, numbers))
         optimizer.zero_grad()
-        value.backward()
+        (value + _MEANING * meaning_loss(case, coupling)).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 0.3)
         optimizer.step()
         schedule.step()
-    return net.requires_grad_(False)
+    return [
+        [layer.weight.detach().double().numpy().round(5).tolist(), layer.bias.tolist()]
+        for layer in net[::2]
+    ]
+
+
+def meaning_loss(case: Case, coupling: Tensor) -> Tensor:
+    """Keeps each coupling close to its meaning also where the evidence never needs it."""
+    counts = case.counts[case.links]
+    shares = counts[..., 0] / counts.sum(2).clamp(min=1e-12)
+    same = shares.prod(1) + (1 - shares).prod(1)
+    return F.binary_cross_entropy_with_logits(coupling, same, (counts.sum(2) > 0).all(1).float())
 
 
 def calibrate(case: Case, coupling: Tensor | None) -> Tensor:
-    numbers = torch.zeros(6, requires_grad=True)
-    optimizer = torch.optim.Adam([numbers], 0.04)
-    for _ in range(100):
+    numbers = torch.zeros(VOTE_FEATURES + 2, requires_grad=True)
+    optimizer = torch.optim.LBFGS([numbers], max_iter=30, line_search_fn="strong_wolfe")
+
+    def penalized() -> Tensor:
         optimizer.zero_grad()
-        (loss(case, log_odds(case, coupling, numbers)) + 1e-3 * numbers.square().sum()).backward()
-        optimizer.step()
+        value = loss(case, log_odds(case, coupling, numbers)) + _RIDGE * numbers.square().sum()
+        value.backward()
+        return value
+
+    optimizer.step(penalized)
     return numbers.detach()
+
+
+def calibration(method: str, views: dict[str, list[Case]], layers: list) -> dict[str, object]:
+    everything = join([case for own in views.values() for case in own])
+    alone, joint = calibrate(everything, None), calibrate(everything, couple(layers, everything))
+    for view, own in views.items():
+        case = join(own)
+        voted, solved = log_odds(case, None, alone), log_odds(case, couple(layers, case), joint)
+        figures = errors(case, voted), errors(case, solved), errors(case, solved, wide=True)
+        print(method, view, "{} by vote, {} jointly, {} on wide vessels".format(*figures))
+    strength, sharpness = joint[VOTE_FEATURES:].exp().tolist()
+    return {
+        "alone": alone[:VOTE_FEATURES].tolist(),
+        "joint": joint[:VOTE_FEATURES].tolist(),
+        "links": strength,
+        "sharpness": sharpness,
+    }
+
+
+def cached(path: Path, make: Callable[[], list]) -> list:
+    if not path.exists():
+        torch.save(make(), path)
+    with torch.serialization.safe_globals([Case]):
+        return torch.load(path, weights_only=True)
 
 
 def main() -> None:
@@ -155,36 +149,36 @@ def main() -> None:
     parser.add_argument(
         "work", type=Path, help="a folder for the cached graphs and consistency.json"
     )
+    parser.add_argument(
+        "--links", nargs="*", choices=KINDS, default=KINDS, help="the others stay as shipped"
+    )
     options = parser.parse_args()
     torch.manual_seed(0)
-    cache = options.work / "graphs.pt"
-    if not cache.exists():
-        rng, split = np.random.default_rng(0), {False: [], True: []}
-        for example in examples(options.data, *LABELED_SETS):
-            split[example.validation] += cases_of(example, rng)
-        torch.save(split, cache)
-    split = torch.load(cache, weights_only=True)
-    net = fit_links(split[False], np.random.default_rng(0), 900)
-    methods = {}
-    for method in METHODS:
-        case = join([case for name, case in split[True] if name == method])
-        coupling = consistency.MAX_COUPLING * net(case["pairs"])[:, 0]
-        alone, joint = calibrate(case, None), calibrate(case, coupling)
-        links, sharpness = joint[4:].exp().tolist()
-        methods[method] = {
-            "alone": alone[:4].tolist(),
-            "joint": joint[:4].tolist(),
-            "links": links,
-            "sharpness": sharpness,
-        }
-        scores = accuracy(case, case["odds"]), accuracy(case, log_odds(case, coupling, joint))
-        print(f"{method}: {scores[0]:.2f} by vote, {scores[1]:.2f} jointly", flush=True)
-    layers = [
-        [layer.weight.double().numpy().round(5).tolist(), layer.bias.tolist()] for layer in net[::2]
-    ]
-    (options.work / "consistency.json").write_text(
-        json.dumps({"version": 1, "methods": methods, "links": layers})
+    cv2.setRNGSeed(0)
+    photos, links = list(examples(options.data, *LABELED_SETS)), consistency.parameters()["links"]
+
+    def per_training_photo(kind: str) -> list[list[Case]]:
+        rng = np.random.default_rng(0)
+        return [list(training_cases(e, kind, rng)) for e in photos if not e.validation]
+
+    for kind in options.links:
+        cases = cached(options.work / f"{kind}.pt", partial(per_training_photo, kind))
+        links[kind] = fit_links(list(map(list, zip(*cases, strict=True))), np.random.default_rng(0))
+
+    held_out = cached(
+        options.work / "validation.pt",
+        lambda: [case for e in photos if e.validation for case in validation_cases(e)],
     )
+    views: dict[str, dict[str, list[Case]]] = defaultdict(lambda: defaultdict(list))
+    for method, view, case in held_out:
+        views[method][view].append(case)
+    print("Percent wrong (and expected to be)")
+    methods = {
+        method: calibration(method, own, links["mask" if method in MASK_METHODS else "trees"])
+        for method, own in views.items()
+    }
+    text = json.dumps({"version": 2, "methods": methods, "links": links})
+    (options.work / "consistency.json").write_text(text)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 Each section has log odds from its vote. Each link has a coupling, positive where two sections
 are likely one vessel and negative where they cross, which a small learned function reads from the
 link's geometry. Belief propagation then gives each section's probability. A coupling is finite,
-so evidence that is stronger overrules it.
+so evidence that is stronger overrules it. One mask has its crossings as junctions, and a graph with
+a plane for each tree has none, so each kind of graph has a function of its own.
 """
 
 import json
@@ -16,17 +17,24 @@ from scipy.special import logit
 
 from napari_av.imaging.landmarks import Disc
 from napari_av.imaging.networks import MODELS
-from napari_av.vessels.ends import Ends
-from napari_av.vessels.graph import FREE, Graph
+from napari_av.vessels.ends import Ends, section_of
+from napari_av.vessels.graph import FIRST_DRAWN_PLANE, FREE, VEIN_PLANE, Graph
+from napari_av.vessels.skeleton import components
 
 ROUNDS = 16
 MAX_COUPLING = 5.0
+VOTE_FEATURES = 7
 _CERTAIN = 1e3
+_USUAL_DOUBT, _DOUBT_RANGE = 0.15, (0.04, 0.45)
 
 
 @cache
 def parameters() -> dict[str, Any]:
     return json.loads((MODELS / "consistency.json").read_text())
+
+
+def graph_kind(graph: Graph) -> str:
+    return "trees" if VEIN_PLANE in graph.planes else "mask"
 
 
 def link_features(graph: Graph, ends: Ends, disc: Disc | None) -> NDArray[np.float64]:
@@ -63,32 +71,46 @@ def link_features(graph: Graph, ends: Ends, disc: Disc | None) -> NDArray[np.flo
     swap = per_end[:, 0, 0] < per_end[:, 1, 0]
     per_end[swap] = per_end[swap, ::-1]
     same_junction = (joint[pairs[:, 0]] == joint[pairs[:, 1]]) & (joint[pairs[:, 0]] != FREE)
-    shared = (
+    shared = [
         touching,
         same_junction,
         straightness,
         np.log1p(ends.gap / percent),
         near_disc[pairs[:, 0]],
-    )
+    ]
+    if graph_kind(graph) == "trees":
+        # Pieces of one vessel that changed class face each other across a tiny gap.
+        planes = graph.planes[section_of(pairs)]
+        widths_apart = ends.gap / graph.section_widths[section_of(pairs)].max(axis=1)
+        shared += [planes[:, 0] == planes[:, 1], np.exp(-widths_apart / 2)]
     return np.column_stack([per_end[:, 0], per_end[:, 1], *shared])
 
 
 def couplings(graph: Graph, ends: Ends, disc: Disc | None) -> NDArray[np.float64]:
     """Per pair of ends, the log odds that the link adds for both sections having one class."""
     values = link_features(graph, ends, disc)
-    for weights, bias in parameters()["links"]:
+    for weights, bias in parameters()["links"][graph_kind(graph)]:
         values = np.tanh(values @ np.transpose(weights) + bias)
     return MAX_COUPLING * values[:, 0]
 
 
-def vote_features(graph: Graph, ends: Ends) -> NDArray[np.float64]:
-    """What the worth of a section's vote depends on."""
+def vote_features(graph: Graph, ends: Ends, votes: NDArray) -> NDArray[np.float64]:
+    """What the worth of a section's vote depends on.
+
+    That includes how unsure the method is of the whole photo, which tells of blur and haze.
+    """
     percent = graph.diameter / 100
-    length, width = (
-        np.log(graph.lengths / percent + 0.1),
-        np.log(graph.section_widths / percent + 0.15),
+    length = np.log(graph.lengths / percent + 0.1)
+    width = np.log(graph.section_widths / percent + 0.15)
+    piece = components(section_of(ends.pairs[ends.touching]), len(graph))
+    piece_length = np.log(np.bincount(piece, graph.lengths)[piece] / percent + 0.1) / 4
+    found = graph.lengths * (graph.planes < FIRST_DRAWN_PLANE)
+    doubt = found @ np.minimum(votes, 1 - votes) / max(found.sum(), 1)
+    photo_doubt = np.full(len(graph), np.log(np.clip(doubt, *_DOUBT_RANGE) / _USUAL_DOUBT))
+    sureness = np.log1p(np.abs(vote_odds(votes))) - 1
+    return np.column_stack(
+        [np.ones(len(graph)), length, width, ends.bridge, piece_length, photo_doubt, sureness]
     )
-    return np.column_stack([np.ones(len(graph)), length, width, ends.bridge])
 
 
 def vote_odds(votes: NDArray) -> NDArray[np.float64]:

@@ -45,10 +45,10 @@ def decide(
     calibrations = consistency.parameters()["methods"]
     calibration = calibrations.get(method, calibrations["network"])  # a taught one is the network's
     joint = settings.vote and settings.consistency
-    odds = consistency.vote_odds(vote(graph, evidence.artery)) - logit(settings.threshold)
-    odds *= np.exp(
-        consistency.vote_features(graph, ends) @ calibration["joint" if joint else "alone"]
-    )
+    votes = vote(graph, evidence.artery)
+    weights = calibration["joint" if joint else "alone"]
+    worth = consistency.vote_features(graph, ends, votes) @ weights
+    odds = (consistency.vote_odds(votes) - logit(settings.threshold)) * np.exp(worth)
     given = constraints.sections
     if joint:
         links = section_of(ends.pairs)
