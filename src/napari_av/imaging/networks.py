@@ -59,6 +59,7 @@ def _session(name: str, threads: int) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # it holds a second working memory, and is no faster
     # Idle threads would otherwise spin on the cores that the next stage needs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(
