@@ -158,6 +158,13 @@ def test_a_wide_field_has_its_disc_and_its_own_sentence(photo, zoom):
     assert not quality.measurable
 
 
+def test_a_larger_wide_field_is_measurable_unless_it_has_a_fault(photo):
+    wide = cv2.resize(spoiled.wide_field(photo, 0.5), None, fx=1.5, fy=1.5)
+    clear, dark = examine(wide)[1], examine(spoiled.levels(wide * 0.25))[1]
+    assert (clear.causes, clear.measurable) == (["wide field"], True)
+    assert (dark.causes, dark.measurable) == (["too dark", "wide field"], False)
+
+
 def test_the_eye_is_known_without_the_fovea_and_a_shadow_is_none(photo):
     found, _ = examine(spoiled.nasal_shadow(photo))
     assert (found.eye, found.fovea) == ("left", None)

@@ -49,7 +49,7 @@ def _meeting_scores(
     places: NDArray, radius: float, points: NDArray, normals: NDArray, widths: NDArray
 ) -> tuple[NDArray, NDArray[np.bool_]]:
     """Per place, how much wide vessel runs outward in many directions, and if most vessel does."""
-    dx, dy = (np.float32(points[:, axis] - places[:, axis, None]) for axis in (0, 1))
+    dx, dy = ((points[:, axis] - places[:, axis, None]).astype(np.float32) for axis in (0, 1))
     distance = np.sqrt(dx * dx + dy * dy)
     place, point = np.nonzero((distance > _RING[0] * radius) & (distance < _RING[1] * radius))
     dx, dy, distance = dx[place, point], dy[place, point], distance[place, point]

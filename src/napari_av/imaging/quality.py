@@ -241,5 +241,8 @@ def _verdict(
             f" {disc.diameter:.0f} pixels wide, and {_SMALLEST_WIDE_DISC} are needed."
         )
         return ["wide field"], sentence, False
+    if faults:
+        # Its arteries are a few pixels wide, and the first fault loses them.
+        return ["wide field"], f"This wide-field photo is {state}, so it gives no calibers.", False
     sentence = "In this wide-field photo the vessels around the disc are too fine to measure well."
-    return ["wide field"], f"The photo is {state}." if faults else sentence, True
+    return ["wide field"], sentence, True

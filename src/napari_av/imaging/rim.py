@@ -152,12 +152,14 @@ def _separate_photos(
         return []
     beyond_cores = (~cores).view(np.uint8)
     _, nearest = cv2.distanceTransformWithLabels(beyond_cores, cv2.DIST_L2, 3)
-    owner = nearest.repeat(4, axis=0).repeat(4, axis=1)[: len(filled), : filled.shape[1]] * filled
+    owner = nearest.repeat(4, axis=0).repeat(4, axis=1)[: len(filled), : image.shape[1]] * filled
     photos: list[Rim] = []
     for core in range(1, owner.max() + 1):
         for outline in _outlines((owner == core).view(np.uint8)):
             rim = _rim(outline, difference)
-            is_beside = all(rim.circle.distances(np.array(p.circle[:2])) > 1 for p in photos)
+            is_beside = all(
+                rim.circle.distances(np.array((p.circle.x, p.circle.y))) > 1 for p in photos
+            )
             if rim.roundness > _ROUND and is_beside and _is_warm(image, outline):
                 photos.append(rim)
     return photos
@@ -215,7 +217,7 @@ def _edge_steps(points: NDArray, difference: NDArray[np.uint8]) -> tuple[NDArray
 def _box(outline: NDArray, circle: Circle, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
     """The outline's box where it was cut straight, and the circle's where it ends in shadow."""
     low, high = outline.min(axis=0), outline.max(axis=0)
-    center, straight = np.array(circle[:2]), _STRAIGHT * 2 * circle.radius
+    center, straight = np.array((circle.x, circle.y)), _STRAIGHT * 2 * circle.radius
     cut_low = np.count_nonzero(outline <= low + 1, axis=0) > straight
     cut_high = np.count_nonzero(outline >= high - 1, axis=0) > straight
     low = np.where(cut_low, low, np.ceil(center - circle.radius))
@@ -232,7 +234,7 @@ def _fit_circle(free: NDArray, outline: NDArray) -> tuple[Circle, float]:
     """
     low, high = outline.min(axis=0), outline.max(axis=0)
     middle, extent = (low + high) / 2, float((high - low).max())
-    nothing = Circle(*middle, extent), 0.0
+    nothing = Circle(middle[0], middle[1], extent), 0.0
     if len(free) < _FEWEST:
         return nothing
     points = free - middle
