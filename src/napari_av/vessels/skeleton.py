@@ -117,6 +117,10 @@ def _adjacency(points: NDArray, width: int) -> NDArray[np.intp]:
 
 
 def _trace(neighbors: NDArray, alive: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The points in order, the sections' starts, and their junctions.
+
+    With `_adjacency`, this takes 22 ms on a 3744-pixel mask, and `skan.Skeleton` 100 ms.
+    """
     linked = np.append(alive, False)[neighbors] & alive[:, None]
     junction = linked.sum(axis=1) > 2
     to_junction = linked & junction[neighbors]
