@@ -7,11 +7,13 @@ import pytest
 
 from napari_av import Settings
 from napari_av.cli import app
+from napari_av.measure.flags import FLAGS
+from napari_av.store.columns import COLUMNS
 from napari_av.store.columns import FLAGS as STUDY_FLAGS
 from studies import read_csv, write_photo
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page, language):
@@ -59,11 +61,11 @@ def test_the_documented_settings_are_the_defaults(tmp_path):
     assert Settings.load(tmp_path / "s.toml") == Settings()
 
 
-def test_every_column_is_defined(result):
-    text = (ROOT / "docs" / "measurements.md").read_text("utf-8")
-    for column in result.measurements:
-        name = re.sub(r"^(artery|vein)_(all|zone_.)_|_zone_c", "", column)
-        assert f"`{name}`" in text or column.startswith("crossings_")
+def test_the_page_of_columns_is_current():
+    text = (ROOT / "docs" / "columns.md").read_text("utf-8")
+    lines = [f"| `{column.name}` | {column.unit} | {column.meaning} |" for column in COLUMNS]
+    lines += [f"| `{code}` | {words} |" for code, words in FLAGS.items()]
+    assert [line for line in lines if line not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -32,6 +32,7 @@ class Readings:
     confidence: NDArray[np.float64]
     gradable: NDArray[np.bool_]
     trunk: NDArray[np.intp]  # the gradable vessel that stands for this one: itself, or ROOT if none
+    lost: NDArray[np.bool_]  # it passes the zone, and nothing stands for it
 
 
 def take_readings(
@@ -48,19 +49,10 @@ def take_readings(
     """
     inside = _as_chosen(vasculature, inside, choices)
     readings = _read(vasculature, inside, disc_radius, choices)
-    if nearby is None:
+    if nearby is None or not readings.lost.any():
         return readings
-    count, vessel = len(vasculature), vasculature.vessel
-    passes = np.bincount(vessel[inside], vasculature.steps[inside], count) > _PASSING * disc_radius
-    lost = passes & (readings.trunk == ROOT)
-    at_the_end = vasculature.forks == vasculature.starts[vasculature.parents + 1] - 1
-    lost[vasculature.parents[at_the_end & readings.gradable & (vasculature.parents != ROOT)]] = (
-        False
-    )
-    lost[[*choices.stretches, *(v for v, use in choices.uses.items() if use == "branches")]] = False
-    if not lost.any():
-        return readings
-    return _read(vasculature, inside | (nearby & lost[vessel]), disc_radius, choices)
+    widened = inside | (nearby & readings.lost[vasculature.vessel])
+    return _read(vasculature, widened, disc_radius, choices)
 
 
 def _read(
@@ -80,6 +72,7 @@ def _read(
     branches = np.flatnonzero(np.isin(vasculature.parents, split_up)).tolist()
     for index in (*insisted, *branches, *choices.stretches):
         gradable[index] = measured[index] > 0
+    trunk = standing_trunks(vasculature, used, gradable)
     return Readings(
         used=used,
         calibers=calibers,
@@ -89,8 +82,30 @@ def _read(
         lengths=measured / disc_radius,
         confidence=group_mean(vasculature.confidence[inside], vessel[inside], count),
         gradable=gradable,
-        trunk=standing_trunks(vasculature, used, gradable),
+        trunk=trunk,
+        lost=(trunk == ROOT)
+        & _needs_a_reading(vasculature, inside, gradable, disc_radius, choices),
     )
+
+
+def _needs_a_reading(
+    vasculature: Vasculature,
+    inside: NDArray[np.bool_],
+    gradable: NDArray[np.bool_],
+    disc_radius: float,
+    choices: Choices,
+) -> NDArray[np.bool_]:
+    """Vessels that pass the zone, and for which neither branches nor a grader stand."""
+    parents = vasculature.parents
+    within = np.bincount(vasculature.vessel[inside], vasculature.steps[inside], len(vasculature))
+    needs = (within > _PASSING * disc_radius) & ~is_speck(vasculature, disc_radius)
+    leaves_at_the_end = (parents != ROOT) & (
+        vasculature.forks == vasculature.starts[parents + 1] - 1
+    )
+    needs[parents[leaves_at_the_end & gradable]] = False
+    needs[list(choices.stretches)] = False
+    needs[[vessel for vessel, use in choices.uses.items() if use == "branches"]] = False
+    return needs
 
 
 def is_speck(vasculature: Vasculature, disc_radius: float) -> NDArray[np.bool_]:

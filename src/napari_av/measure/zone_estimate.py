@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from napari_av.anatomy.trees import ROOT
 from napari_av.anatomy.vasculature import Choices, Vasculature
 from napari_av.base.classes import ARTERY, VEIN
+from napari_av.base.runs import group_median
 from napari_av.measure.equivalents import Equivalents, choose_vessels
 from napari_av.measure.estimate import Estimate, Weights
 from napari_av.measure.readings import GRADABLE_LENGTH, standing_trunks
@@ -32,7 +33,8 @@ def estimate(equivalents: Equivalents, vasculature: Vasculature, choices: Choice
         values=values,
         walls=_wall_variances(equivalents),
         classes=variance(_other_classes(equivalents, vasculature, choices)),
-        choice=variance(_other_trunks(equivalents, vasculature, choices)),
+        choice=variance(_other_trunks(equivalents, vasculature, choices))
+        + variance(_with_unmeasured(equivalents, vasculature, choices)),
         widths=np.array([_typical_width(equivalents, label) for label in (ARTERY, VEIN)]),
         weights=_WEIGHTS,
     )
@@ -98,3 +100,17 @@ def _other_trunks(
                 float(chances[vessel]),
                 choose_vessels(other, vasculature.labels, choices.uses, equivalents.count),
             )
+
+
+def _with_unmeasured(
+    equivalents: Equivalents, vasculature: Vasculature, choices: Choices
+) -> Iterator[tuple[float, Equivalents]]:
+    """Vessels that pass the zone without walls are missing, by about their outline's width."""
+    readings = equivalents.readings
+    lost = np.flatnonzero(readings.lost)
+    if len(lost):
+        calibers, trunk = readings.calibers.copy(), readings.trunk.copy()
+        outlines = group_median(vasculature.outline, vasculature.vessel, len(vasculature))
+        calibers[lost], trunk[lost] = outlines[lost], lost
+        other = replace(readings, calibers=calibers, trunk=trunk)
+        yield 1.0, choose_vessels(other, vasculature.labels, choices.uses, equivalents.count)
