@@ -135,6 +135,7 @@ def measure_calibers(
     field: FieldOfView,
     blur: float,
     *,
+    faded: float,
     measurable: bool,
 ) -> Calibers:
     disc, points = landmarks.disc, vasculature.points
@@ -147,7 +148,7 @@ def measure_calibers(
     def judged(estimated: Estimate, seen: float) -> Values:
         whole = seen >= LEAST_IN_VIEW
         allowed = np.array([whole, whole, True]) & (measurable and not is_too_blurred)
-        return Values(estimated.values, estimated.relative_errors(blur, 1 - seen), allowed)
+        return Values(estimated.values, estimated.relative_errors(blur, 1 - seen, faded), allowed)
 
     def by_protocol(zone: str, own: Choices) -> Zone:
         inside, nearby = (in_zone(points, disc, zone, margin=margin) for margin in (0, _NEARBY))

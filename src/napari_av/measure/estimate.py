@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 CRAE, CRVE, AVR = range(3)
 
 # The sizes below make the stated errors match the differences between two photos of one eye.
-_PHOTO_ERROR = 0.003  # that all of a photo's widths share, however sharp it is
+_PHOTO_ERROR = 0.005  # that all of a photo's widths share, however sharp it is
 _BLUR_ERROR = 0.15  # times the square of the blur over the vessels' width
 _SHARED_BY_CLASSES = 0.5  # the correlation of those two between arteries and veins
 _HIDDEN_ERROR = np.array([0.45, 0.45, 0.1])  # times the square of the hidden share of the ring
+_FADED_ERROR = np.array([0.25, 0.1, 0.25])  # arteries fade first
 
 
 class Weights(NamedTuple):
@@ -42,11 +43,16 @@ class Estimate:
         nothing = np.full(3, np.nan)
         return cls(nothing, nothing, nothing, nothing, nothing[:AVR], Weights(1, 1, 1))
 
-    def relative_errors(self, blur: float, hidden_share: float) -> NDArray[np.float64]:
-        """`blur` is in pixels, and 0 for a label map, which no camera has touched."""
+    def relative_errors(
+        self, blur: float, hidden_share: float, faded: float
+    ) -> NDArray[np.float64]:
+        """`blur` is in pixels, and 0 for a label map, which no camera has touched.
+
+        `faded` is how much of the usual trees is missing from a poor photo.
+        """
         artery, vein = np.hypot(_PHOTO_ERROR * (blur > 0), _BLUR_ERROR * (blur / self.widths) ** 2)
         ratio = artery**2 + vein**2 - 2 * _SHARED_BY_CLASSES * artery * vein
         camera = np.array([artery**2, vein**2, ratio])
         hidden = (_HIDDEN_ERROR * hidden_share**2) ** 2
         vessels = np.square(self.weights) @ np.array([self.walls, self.classes, self.choice])
-        return np.sqrt(vessels + camera + hidden)
+        return np.sqrt(vessels + camera + hidden + (_FADED_ERROR * faded) ** 2)

@@ -24,6 +24,9 @@ from napari_av.measure.zones import in_zone
 _PLURALS = {ARTERY: "arteries", VEIN: "veins"}
 _ERROR_AT_HALF_QUALITY = 0.04
 _RELATIVE = "crae", "crve", "crae_temporal", "crve_temporal"  # to the disc-fovea distance
+_FADING = {"haze", "out of focus", "too dark"}
+_USUAL_VESSELS = 0.7  # of `Quality.vessels`
+_MOST_FADED = 0.35  # beyond this, the shape of what is left says nothing of the eye
 _WORTH_A_FLAG = 0.9  # of zone B in view
 
 
@@ -48,8 +51,13 @@ def measure(
     """`quality` is None for a label map. `changes` says what a grader did to each vessel."""
     disc, fovea = landmarks.disc, landmarks.fovea
     measurable = quality is None or quality.measurable
-    calibers = measure_calibers(vasculature, landmarks, field, blur, measurable=measurable)
+    faded = _faded(quality)
+    calibers = measure_calibers(
+        vasculature, landmarks, field, blur, faded=faded, measurable=measurable
+    )
     shapes = shape_columns(vasculature, landmarks, field)
+    if faded > _MOST_FADED:
+        shapes = dict.fromkeys(shapes, np.nan)
     distance = dist((disc.x, disc.y), fovea) if disc and fovea else np.nan
     places = {
         "disc_x": disc.x if disc else np.nan,
@@ -95,6 +103,13 @@ def measure(
         section_calibers=section_calibers(vasculature),
         sections_in_avr=np.bincount(vasculature.section[in_avr], minlength=sections) > 0,
     )
+
+
+def _faded(quality: Quality | None) -> float:
+    """How far the trees fall short of a usual photo's, where the photo's fault explains that."""
+    if quality is None or not _FADING & set(quality.causes):
+        return 0.0
+    return max(0.0, _USUAL_VESSELS - quality.vessels)
 
 
 def _reason(calibers: Calibers, landmarks: Landmarks, quality: Quality | None) -> str:

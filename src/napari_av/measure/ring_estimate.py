@@ -24,12 +24,12 @@ class Sweep:
 
 # The fifth and sixth vessel are often too thin for the camera, and add more noise than signal.
 WHOLE_RINGS = Sweep(Count(full=4, least=3), None)
-# The arcades leave the disc at about 90 degrees, so one sharp border would cut them at random.
-TEMPORAL_RINGS = Sweep(Count(full=4, least=2), tuple(range(70, 111, 5)))
+# The arcades leave the disc at up to about 100 degrees, so a border at 90 would cut them at random.
+TEMPORAL_RINGS = Sweep(Count(full=4, least=2), tuple(range(90, 121, 5)))
 
 _LEAST_RINGS = 0.4  # the share that must have enough vessels
 _INDEPENDENT_RINGS = 6
-_WEIGHTS = Weights(walls=0.7, classes=0.12, choice=0.4)
+_WEIGHTS = Weights(walls=0.75, classes=0.18, choice=0.35)
 
 
 @dataclass(frozen=True, eq=False)

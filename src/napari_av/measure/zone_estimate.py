@@ -16,7 +16,7 @@ from napari_av.measure.estimate import Estimate, Weights
 from napari_av.measure.readings import GRADABLE_LENGTH, standing_trunks
 
 _LENGTH_JITTER = 0.1  # disc radii, by which a measured stretch differs between two photos
-_WEIGHTS = Weights(walls=0.6, classes=0.33, choice=0.6)
+_WEIGHTS = Weights(walls=0.6, classes=0.55, choice=0.7)
 _NEGLIGIBLE = 0.005  # a probability
 
 
