@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from napari_av.anatomy.constraints import along_paint
 from napari_av.anatomy.corrections import Drawn, Paint
@@ -11,7 +10,9 @@ from napari_av.base.classes import ARTERY, BACKGROUND
 from napari_av.base.runs import path_positions
 from napari_av.vessels.graph import ARTERY_PLANE, FREE, VEIN_PLANE, Graph
 from napari_av.vessels.planes import Planes
+from napari_av.vessels.skeleton import with_pixels
 
+_FRACTION_BITS = 4
 _CROSSING = 4  # widths; a brush that covers more of a vessel follows it, and does not cross it
 
 
@@ -55,12 +56,13 @@ def drawn_graph(vessel: Drawn, plane: int, like: Graph) -> Graph:
     margin = int(vessel.width) + 2
     corner = np.maximum(points.min(axis=0).astype(int) - margin, 0)
     far_corner = np.minimum(points.max(axis=0).astype(int) + margin, like.shape[::-1])
-    near = np.zeros((far_corner - corner)[::-1], np.uint8)
-    cv2.polylines(near, [np.rint(path - corner).astype(np.int32)], False, (1,), margin)
-    places = np.argwhere(near)[:, ::-1] + corner
-    distance, nearest = KDTree(points).query(places)
-    inside = distance <= max(vessel.width, like.step + 1) / 2
-    return Graph(
+    stroke = np.zeros((far_corner - corner)[::-1], np.uint8)
+    fixed_point = np.rint((path - corner) * 2**_FRACTION_BITS).astype(np.int32)
+    pen = max(round(vessel.width), like.step + 1)
+    cv2.polylines(stroke, [fixed_point], False, (1,), pen, shift=_FRACTION_BITS)
+    rows, columns = np.nonzero(stroke.view(bool))
+    pixels = ((rows + corner[1]) * like.shape[1] + columns + corner[0]).astype(np.int32)
+    bare = Graph(
         shape=like.shape,
         diameter=like.diameter,
         step=like.step,
@@ -69,6 +71,7 @@ def drawn_graph(vessel: Drawn, plane: int, like: Graph) -> Graph:
         starts=np.array([0, len(points)]),
         joints=np.full((1, 2), FREE, np.int32),
         planes=np.array([plane], np.uint16),
-        pixels=(places[inside] @ (1, like.shape[1])).astype(np.int32),
-        pixel_point=nearest[inside].astype(np.int32),
+        pixels=pixels[:0],
+        pixel_point=pixels[:0],
     )
+    return with_pixels(bare, pixels)

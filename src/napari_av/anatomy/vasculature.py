@@ -132,7 +132,7 @@ class Vasculature:
             crosses &= before != after
         return pairs[crosses]
 
-    @property
+    @cached_property
     def crossings(self) -> NDArray[np.float64]:
         """(x, y) where an artery's centerline crosses a vein's."""
         return self.points[self.crossing_stations].mean(axis=1)

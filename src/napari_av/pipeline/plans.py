@@ -22,7 +22,7 @@ _ALWAYS: tuple[Stage, ...] = (
     *(stages.landmarks, stages.quality, stages.unpainted_graph, stages.found_ends),
     *(stages.found_lines, stages.model, stages.scene, stages.addition, stages.coupling),
     *(stages.constraints, stages.decision, stages.labels, stages.found_vasculature),
-    *(stages.vasculature, stages.measured_in_pixels, stages.measured),
+    *(stages.vasculature, stages.measured_in_pixels, stages.measured, stages.leaning),
 )
 _WITH_DRAWN_VESSELS: dict[str, Stage] = {
     "graph": stages.joined_graph,

@@ -131,6 +131,7 @@ def _result(
     def value(name: str) -> Any:
         return _value(memory, plan, name, progress)
 
+    side_by_side(lambda: _value(memory, plan, "labels", silent), lambda: value("measured"))
     return Result(
         source=value("source"),
         settings=settings,

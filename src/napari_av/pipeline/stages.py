@@ -61,7 +61,14 @@ from napari_av.vessels.ends import Ends, find_ends
 from napari_av.vessels.graph import FIRST_DRAWN_PLANE, Graph
 from napari_av.vessels.maps import LogitMap, VesselMaps, network_maps
 from napari_av.vessels.orientation_score import orientation_score_map
-from napari_av.vessels.planes import Planes, labeled_trees, one_mask, tracing_step, two_trees
+from napari_av.vessels.planes import (
+    Planes,
+    labeled_trees,
+    one_mask,
+    steady_leaning,
+    tracing_step,
+    two_trees,
+)
 from napari_av.vessels.roots import cut_at_disc
 from napari_av.vessels.skeleton import build_graph
 
@@ -164,8 +171,14 @@ class Masks:
     step: int = 1
 
 
-def tree_masks(mask: NDArray[np.bool_], maps: VesselMaps, field: FieldOfView) -> Masks:
-    return Masks(two_trees(mask, maps), tracing_step(field.diameter))
+def leaning(maps: VesselMaps) -> NDArray[np.float32]:
+    return steady_leaning(maps)
+
+
+def tree_masks(
+    mask: NDArray[np.bool_], maps: VesselMaps, leaning: NDArray[np.float32], field: FieldOfView
+) -> Masks:
+    return Masks(two_trees(mask, maps, leaning), tracing_step(field.diameter))
 
 
 def single_mask(mask: NDArray[np.bool_], maps: VesselMaps) -> Masks:

@@ -31,9 +31,9 @@ def tracing_step(diameter: float) -> int:
     return max(1, int(diameter / _TRACED_DIAMETER))
 
 
-def two_trees(mask: NDArray[np.bool_], maps: VesselMaps) -> Planes:
+def two_trees(mask: NDArray[np.bool_], maps: VesselMaps, leaning: NDArray[np.float32]) -> Planes:
     """Share a mask's pixels between the arteries and the veins, or give them to both."""
-    frame, leaning, overlap = maps.artery.frame, _steady_leaning(maps), maps.overlap.logits.copy()
+    frame, leaning, overlap = maps.artery.frame, leaning.copy(), maps.overlap.logits.copy()
     vessels = frame.shrink(mask.view(np.uint8) * np.uint8(255)) > _PARTLY_COVERED
     for sense in (1, -1):
         shared = vessels & (overlap > 0)
@@ -74,7 +74,7 @@ def _flecks(
         yield box, cv2.dilate((piece[box] == index).view(np.uint8), _NEIGHBORHOOD).view(bool)
 
 
-def _steady_leaning(maps: VesselMaps) -> NDArray[np.float32]:
+def steady_leaning(maps: VesselMaps) -> NDArray[np.float32]:
     """Artery against vein. Where that is in doubt, the vessel around decides.
 
     Otherwise a doubtful vessel would be split lengthwise into two slivers.
