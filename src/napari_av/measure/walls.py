@@ -28,6 +28,7 @@ from napari_av.measure.walls_profiles import (
 from napari_av.vessels.centerlines import Centerlines
 from napari_av.vessels.graph import ARTERY_PLANE, VEIN_PLANE, Graph
 
+_PROFILE_REACH = 0.08  # of the field, beyond four widths
 _LARGEST_SPREAD = 0.2  # of the width: beyond it, the network only repeats the rough width
 _OUTLINE_SPREAD = 0.3  # of the width: how far the mask is trusted for scaling the profiles
 _BEST_SPREAD = 0.03  # no single row may outweigh the others by claiming less
@@ -87,7 +88,7 @@ def find_walls(
         nothing = np.full((3, len(lines.points)), np.nan, np.float32)
         return Walls(nothing[0], nothing[1], nothing[2], blur or _USUAL_BLUR * field.diameter)
     rows = lay_rows(lines, field.diameter, kinds)
-    reading = read_rows(cv2.extractChannel(photo, 1), field, rows, blur, _shipped_network)
+    reading = read_rows(_green_around(photo, lines, field), field, rows, blur, _shipped_network)
     if blur is None:
         blur = exp(np.average(np.log(reading.blurs), weights=reading.weights * rows.clear))
 
@@ -100,6 +101,18 @@ def find_walls(
         [widths / 2 - centers, widths / 2 + centers, spreads * widths], np.float32
     )
     return Walls(left, right, error, blur)
+
+
+def _green_around(
+    photo: NDArray[np.uint8], lines: Centerlines, field: FieldOfView
+) -> NDArray[np.uint8]:
+    """The green plane, filled in only as far as profiles reach: little, for an added vessel."""
+    margin = _PROFILE_REACH * field.diameter + 4 * lines.outline.max()
+    left, top = np.maximum(lines.points.min(axis=0) - margin, 0).astype(int)
+    right, bottom = (lines.points.max(axis=0) + margin).astype(int)
+    green = np.zeros(photo.shape[:2], np.uint8)
+    green[top:bottom, left:right] = cv2.extractChannel(photo[top:bottom, left:right], 1)
+    return green
 
 
 def traced_kinds(graph: Graph, lines: Centerlines) -> NDArray[np.int8]:

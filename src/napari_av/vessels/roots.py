@@ -19,7 +19,7 @@ def cut_at_disc(graph: Graph, disc: Disc | None) -> Graph:
     nearest = np.minimum.reduceat(radii, graph.starts[:-1])
     nearer_end = np.minimum(radii[graph.starts[:-1]], radii[graph.starts[1:] - 1])
     turning = np.flatnonzero((nearest < _NEAR) & (nearer_end > nearest + _RISE))
-    cuts = [graph.starts[s] + radii[graph.points_of(s)].argmin() for s in turning]
+    cuts = [graph.starts[s] + radii[graph.points_of(s)].argmin() for s in turning.tolist()]
 
     halves = np.insert(graph.joints, turning, graph.joints[turning], axis=0)
     first_halves = turning + np.arange(len(turning))
