@@ -9,7 +9,9 @@ from napari_av import InputError, Settings, analyze, load
 from napari_av.anatomy.corrections import Paint, PlaceDisc, Relabel
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.base.names import Method
-from napari_av.pipeline import Pipeline, stages
+from napari_av.classify.methods import model_file
+from napari_av.pipeline import Pipeline
+from napari_av.pipeline.stages import seeing, tracing
 from napari_av.workflows.datasets import read_dataset
 from napari_av.workflows.edits import flip
 
@@ -66,7 +68,11 @@ def test_only_later_stages_recompute(photo, monkeypatch, change, redone):
     pipeline = Pipeline(photo)
     pipeline.run(Settings())
     calls = []
-    for name in ("find_field", "network_maps", "build_graph"):
+    for stages, name in (
+        (seeing, "find_field"),
+        (seeing, "network_maps"),
+        (tracing, "build_graph"),
+    ):
         real = getattr(stages, name)
         monkeypatch.setattr(
             stages, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
@@ -117,7 +123,7 @@ def test_a_placed_disc_moves_the_zones(pipeline, result):
 def test_a_stored_result_is_corrected_without_its_model(photo, result, tmp_path):
     model = tmp_path / "mine.npz"
     model.write_bytes(
-        (stages.model_file(Settings(classifier={"method": "ga-lda"}).classifier)).read_bytes()
+        (model_file(Settings(classifier={"method": "ga-lda"}).classifier)).read_bytes()
     )
     analyze(photo, Settings(classifier={"model": model})).save(tmp_path / "r")
     model.unlink()

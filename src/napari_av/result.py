@@ -21,7 +21,7 @@ from napari_av.imaging.quality import Quality
 from napari_av.measure import tables
 from napari_av.measure.equivalents import Counted
 from napari_av.measure.measurements import Measurements
-from napari_av.measure.scale import Row, with_scale
+from napari_av.measure.scale import Value, with_scale
 from napari_av.measure.walls import Walls
 from napari_av.settings import Settings
 from napari_av.vessels.centerlines import Centerlines
@@ -69,7 +69,7 @@ class Result:
         return f"<Result: {len(self.vasculature)} vessels, AVR {self.avr}>"
 
     @property
-    def measurements(self) -> Row:
+    def measurements(self) -> dict[str, Value]:
         """The photo's row of `measurements.csv`. What cannot be measured is None."""
         return self.measured.row
 

@@ -12,24 +12,41 @@ from napari_av.classify.methods import follows_trees, model_stamp
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.landmarks import Landmarks
 from napari_av.imaging.photos import Photo, Source
-from napari_av.pipeline import stages
+from napari_av.pipeline.stages import adding, judging, measuring, seeing, tracing
 from napari_av.result import Provenance
 from napari_av.settings import Settings
 
 T = TypeVar("T")
 _ALWAYS: tuple[Stage, ...] = (
-    *(stages.field, stages.appearance, stages.maps, stages.sketch, stages.seen_landmarks),
-    *(stages.landmarks, stages.quality, stages.unpainted_graph, stages.found_ends),
-    *(stages.found_lines, stages.model, stages.scene, stages.addition, stages.coupling),
-    *(stages.constraints, stages.decision, stages.labels, stages.found_vasculature),
-    *(stages.vasculature, stages.measured_in_pixels, stages.measured, stages.leaning),
+    seeing.field,
+    seeing.appearance,
+    seeing.maps,
+    seeing.sketch,
+    seeing.seen_landmarks,
+    seeing.landmarks,
+    seeing.quality,
+    tracing.leaning,
+    tracing.unpainted_graph,
+    tracing.found_ends,
+    tracing.found_lines,
+    judging.model,
+    judging.scene,
+    adding.addition,
+    measuring.coupling,
+    measuring.constraints,
+    measuring.decision,
+    measuring.labels,
+    measuring.found_vasculature,
+    measuring.vasculature,
+    measuring.measured_in_pixels,
+    measuring.measured,
 )
 _WITH_DRAWN_VESSELS: dict[str, Stage] = {
-    "graph": stages.joined_graph,
-    "ends": stages.joined_ends,
-    "lines": stages.joined_lines,
-    "walls": stages.joined_walls,
-    "evidence": stages.joined_evidence,
+    "graph": adding.joined_graph,
+    "ends": adding.joined_ends,
+    "lines": adding.joined_lines,
+    "walls": adding.joined_walls,
+    "evidence": adding.joined_evidence,
 }
 
 
@@ -39,18 +56,18 @@ def photo_plan(
     apart = follows_trees(settings.classifier)
     by_filters = settings.vessels.source == "orientation-score"
     chosen: dict[str, Stage | str] = {
-        "check": stages.fundus_check if given is None else stages.mask_check,
+        "check": seeing.fundus_check if given is None else seeing.mask_check,
         "found_landmarks": (
-            stages.filtered_landmarks if settings.landmarks.source == "psef" else "seen_landmarks"
+            seeing.filtered_landmarks if settings.landmarks.source == "psef" else "seen_landmarks"
         ),
         "rim": "field",
-        "vessel_map": stages.filtered_vessel_map if by_filters else stages.network_vessel_map,
-        "mask": stages.found_mask if given is None else stages.given_mask,
-        "masks": stages.tree_masks if apart else stages.single_mask,
-        "found_graph": stages.rooted_graph if apart else "traced_graph",
-        "found_walls": stages.photo_walls,
-        "found_evidence": stages.network_evidence if apart else stages.model_evidence,
-        "provenance": stages.model_provenance,
+        "vessel_map": tracing.filtered_vessel_map if by_filters else tracing.network_vessel_map,
+        "mask": tracing.found_mask if given is None else tracing.given_mask,
+        "masks": tracing.tree_masks if apart else tracing.single_mask,
+        "found_graph": tracing.rooted_graph if apart else "traced_graph",
+        "found_walls": tracing.photo_walls,
+        "found_evidence": judging.network_evidence if apart else judging.model_evidence,
+        "provenance": judging.model_provenance,
     }
     inputs = {
         "photo": photo,
@@ -70,12 +87,12 @@ def label_map_plan(
 ) -> Plan:
     """A label map enters where a photo has become two trees, and its outlines are the walls."""
     chosen: dict[str, Stage | str] = {
-        "masks": stages.labeled_masks,
-        "found_graph": stages.rooted_graph,
-        "found_walls": stages.drawn_walls,
-        "found_evidence": stages.labeled_evidence,
-        "decision": stages.labeled_decision,
-        "labels": stages.given_labels,
+        "masks": tracing.labeled_masks,
+        "found_graph": tracing.rooted_graph,
+        "found_walls": tracing.drawn_walls,
+        "found_evidence": judging.labeled_evidence,
+        "decision": measuring.labeled_decision,
+        "labels": measuring.given_labels,
     }
     inputs = {
         "source": source,
@@ -84,7 +101,7 @@ def label_map_plan(
         "seen_landmarks": landmarks,
         "landmarks": landmarks,
         "quality": None,
-        "provenance": Provenance("labels", "", stages.versions()),
+        "provenance": Provenance("labels", "", judging.versions()),
     }
     return _plan(chosen, inputs, labels, settings, ())
 
@@ -99,7 +116,7 @@ def _plan(
     paints = of_kind(corrections, edits.Paint)
     drawn = tuple(vessel for edit in corrections for vessel in drawn_by(edit))
     named: dict[str, Stage | str] = {stage.__name__: stage for stage in _ALWAYS}
-    named["traced_graph"] = stages.painted_graph if paints else "unpainted_graph"
+    named["traced_graph"] = tracing.painted_graph if paints else "unpainted_graph"
     for name, stage in _WITH_DRAWN_VESSELS.items():
         named[name] = stage if drawn else f"found_{name}"
     if given is not None:  # what a user has marked is no speck

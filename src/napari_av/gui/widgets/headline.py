@@ -50,7 +50,7 @@ class Headline(Container):
         else:
             self.avr.value, lines = "", ["Open a photo and press Label vessels."]
         text = "\n".join(filter(None, lines))
-        notes = case.result.measurements["notes"] if case and case.result else ""
+        notes = case.result.measured.row["notes"] if case and case.result else ""
         self.details.tooltip = f"{text}\n{_sentence(notes)}".strip()
         self._fit(text)
 
@@ -69,7 +69,7 @@ class Headline(Container):
 
 
 def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[str, list[str]]:
-    row, verdict = result.measurements, session.verdict
+    row, verdict = result.measured.row, session.verdict
     if verdict and session.state == "ungradable":
         return "Ungradable", [_sentence(verdict.reason)]
     reason = _sentence((row["reason"] or "").removeprefix("No AVR, because "))
@@ -99,13 +99,13 @@ def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[s
 
 
 def _ratio(result: Result, name: str) -> str:
-    value, error = result.measurements[name], result.measurements[f"{name}_se"]
+    value, error = result.measured.row[name], result.measurements[f"{name}_se"]
     return f"{_RATIOS[name]} {value:.3f}" + ("" if error is None else f" ± {error:.3f}")
 
 
 def _equivalents(result: Result) -> str:
     """Those of zone B or, where too much of it is out of view, of the temporal half."""
-    row = result.measurements
+    row = result.measured.row
     for part, title in (("", ""), ("_temporal", "Temporal ")):
         texts = [
             f"{name.upper()} {_width(result, row[f'{name}{part}_px'], row[f'{name}{part}_se_px'])}"
