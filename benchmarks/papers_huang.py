@@ -27,7 +27,6 @@ TABLE_2 = {
 TABLE_4 = {"forward": 83.0, "pca": 85.6, "none": 85.5}
 GENETIC_IN_TABLE_4 = 90.2
 MEASURES = "accuracy", "balanced accuracy", "sensitivity", "specificity", "AUC"
-PLAIN = Search(constant_cost=0)
 AS_IN_THE_PAPER = Search(constant_cost=0, generations=10)
 PER_PHOTO = 3000
 BEST, OFTEN = 100, 60  # figure 8 counts a feature that over 60 of the best 100 subsets select
@@ -68,7 +67,10 @@ def measures(logits: NDArray, test: Samples) -> NDArray[np.float64]:
 
 def scores_of_best(pools: list[Pool], training: Samples, test: Samples) -> list[str]:
     """Each pool's best subset is fitted on all training samples, and scored on the test's."""
-    validation, (_, mean, deviation) = _validation(training, PLAIN), standardize(training.vectors)
+    validation, (_, mean, deviation) = (
+        _validation(training, AS_IN_THE_PAPER),
+        standardize(training.vectors),
+    )
     table = (test.vectors - mean) / deviation - validation.midpoint[-1]
     weights = [validation.weights(np.flatnonzero(pool.genes[0]))[-1] for pool in pools]
     return [spread(own) for own in np.transpose([measures(table @ w, test) for w in weights])]
@@ -78,7 +80,7 @@ def shares(pools: list[Pool], kind: Callable[[Feature], str]) -> list[str]:
     """How many features a pool selects often, and their shares by kind over all pools."""
     often = [np.flatnonzero(pool.genes[:BEST].sum(axis=0) > OFTEN) for pool in pools]
     counts = Counter(kind(FEATURES[index]) for index in np.concatenate(often))
-    percents = (f"{counts[name] / counts.total():.0%}" for name in kinds_of(kind))
+    percents = (f"{counts[name] / max(counts.total(), 1):.0%}" for name in kinds_of(kind))
     return [f"{counts.total() / len(pools):.0f}", *percents]
 
 
@@ -97,7 +99,7 @@ def figure_8(pools: dict[str, list[Pool]]) -> None:
 
 
 def figure_9(training: Samples, test: Samples) -> None:
-    levels, validation = range(20, 201, 20), _validation(training, PLAIN)
+    levels, validation = range(20, 201, 20), _validation(training, AS_IN_THE_PAPER)
     pools = [
         genetic_search(validation, AS_IN_THE_PAPER.model_copy(update={"level": level}))
         for level in levels
@@ -134,13 +136,8 @@ def repeat(data: Path) -> None:
     publish("table 2", ["Set", *MEASURES], table_2)
     print("mean fitness by ten generations", np.mean([p.history[::10] for p in pools], axis=0))
 
-    plain = searches(training, PLAIN)
-    variants = {
-        "genetic": pools,
-        "genetic, plain fitness": plain,
-        "genetic, plain, ten generations": searches(training, AS_IN_THE_PAPER),
-    }
-    table_4(variants, training, test)
+    plain = searches(training, AS_IN_THE_PAPER)
+    table_4({"genetic": pools, "genetic, ten generations, no cost": plain}, training, test)
     around = Samples(training.vectors[near], training.is_artery[near], training.photos[near])
-    figure_8({"fovea-centered": plain, "around the disc": searches(around, PLAIN)})
+    figure_8({"fovea-centered": pools, "around the disc": searches(around, Search())})
     figure_9(training, test)

@@ -69,9 +69,7 @@ def trials_of(data: Path) -> dict[str, list[Trial]]:
             photo, labels = labeled.read(check=False)
             trials[name].append(trial(Pipeline(photo, labels > 0), labels, Settings()))
             if name == "hrf":
-                automatic = Pipeline(photo)
-                trials["filters"].append(trial(automatic, labels, filters))
-                trials["network"].append(trial(automatic, labels, Settings()))
+                trials["filters"].append(trial(Pipeline(photo), labels, filters))
     return trials
 
 
@@ -103,7 +101,7 @@ def repeat(data: Path) -> None:
         table_1.append([f"`{method}`", spread(before), spread(after), paper, gap])
         elsewhere.append([f"`{method}`", *(voted(models[0], name) for name in trials)])
     publish("kondermann", ["Method", "before the vote", "after it", "Paper", "Gap"], table_1)
-    columns = ["reference vessels", "filters' vessels", "network's vessels", "`les`, reference"]
+    columns = ["reference vessels", "filters' vessels", "`les`, reference"]
     publish("vessels", ["Method", *columns], elsewhere)
 
     kernels = get_args(Kernel)

@@ -109,7 +109,7 @@ def test_kernels_equal_scikit_learn(kernel):
     a, b = np.random.default_rng(0).normal(size=(2, 7, 60))
     options = {"gamma": 0.0625, "coef0": int(kernel == "poly"), "filter_params": True}
     expected = pairwise_kernels(a, b, kernel, **options)
-    assert kondermann.kernel_matrix(kernel, a, b) == pytest.approx(expected)
+    assert kondermann.kernel_sums(kernel, a, b, np.eye(7)) == pytest.approx(expected)
 
 
 def test_equation_2():

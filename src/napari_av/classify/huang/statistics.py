@@ -113,7 +113,6 @@ def _slide(
                 half = int(np.sqrt(radius * radius - (row - y) ** 2))
                 left, right = max(x - half, 0), min(x + half + 1, width)
             spans[0, row], spans[1, row] = left, right
-            line = levels[row]
             # Overlapping spans differ at their two ends; others are swapped whole.
             if left < old_right and old_left < right:
                 changes = ((left, old_left), (old_right, right))
@@ -121,13 +120,17 @@ def _slide(
                 changes = ((old_right, old_left), (left, right))
             for start, stop in changes:
                 sign = 1 if start < stop else -1
-                for column in range(min(start, stop), max(start, stop)):
-                    level = np.int64(line[np.uint64(column)])
+                part, part_squares, part_below = 0, 0, 0
+                for column in range(np.uint64(min(start, stop)), np.uint64(max(start, stop))):
+                    level = np.int64(levels[np.uint64(row), column])
                     histogram[np.uint64(level)] += sign
-                    total += sign * level
-                    squares += sign * level * level
-                    below += sign * (level < median)
+                    part += level
+                    part_squares += level * level
+                    part_below += level < median
                     low, high = min(low, level), max(high, level)
+                total += sign * part
+                squares += sign * part_squares
+                below += sign * part_below
                 count += stop - start
         top, bottom = new_top, new_bottom
         while histogram[low] == 0:

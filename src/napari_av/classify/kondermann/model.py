@@ -3,6 +3,7 @@
 Predicting is plain NumPy, so a model file outlives the scikit-learn that fitted it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +18,12 @@ from napari_av.classify.versions import VERSION, along_centerline
 from napari_av.settings import Settings
 
 GAMMA = 0.0625
-_BLOCK = 512
+_BLOCK = 128
+_KERNEL_SHAPES: dict[str, Callable[[NDArray], NDArray]] = {
+    "rbf": lambda products: np.exp(products, out=products),
+    "poly": lambda products: (products + 1) ** 3,
+    "sigmoid": np.tanh,
+}
 _SVM_SPACING = 0.0012  # of the field; a perceptron is quick enough for every pixel
 
 
@@ -26,16 +32,19 @@ def confidence(artery: NDArray, vein: NDArray) -> NDArray:
     return 1 - np.where(artery >= vein, np.hypot(1 - artery, vein), np.hypot(artery, 1 - vein))
 
 
-def kernel_matrix(kernel: str, inputs: NDArray, supports: NDArray) -> NDArray:
-    products = inputs @ supports.T
+def kernel_sums(kernel: str, inputs: NDArray, supports: NDArray, weights: NDArray) -> NDArray:
+    """For each input, the weighted sum of its kernels with the support vectors."""
+    # Double precision, because the penalty makes large terms that nearly cancel.
+    inputs, supports = inputs.astype(float), supports.astype(float)
     if kernel == "linear":
-        return products
+        return inputs @ (supports.T @ weights)
     if kernel == "rbf":
-        products *= 2 * GAMMA
-        products -= GAMMA * (inputs**2).sum(axis=1, keepdims=True)
-        products -= GAMMA * (supports**2).sum(axis=1)
-        return np.exp(products, out=products)
-    return (GAMMA * products + 1) ** 3 if kernel == "poly" else np.tanh(GAMMA * products)
+        # -GAMMA |x - s|² as one product, which spares three passes over the matrix.
+        inputs = np.column_stack([2 * inputs, -(inputs**2).sum(axis=1), np.ones(len(inputs))])
+        supports = np.column_stack([supports, np.ones(len(supports)), -(supports**2).sum(axis=1)])
+    columns, shape = np.ascontiguousarray(GAMMA * supports.T), _KERNEL_SHAPES[kernel]
+    blocks = np.split(inputs, range(_BLOCK, len(inputs), _BLOCK))
+    return np.concatenate([shape(block @ columns) @ weights for block in blocks])
 
 
 def _no_layer() -> NDArray[np.float32]:
@@ -84,13 +93,8 @@ class PatchModel:
             return 0.5 + np.where(artery >= vein, 0.5, -0.5) * np.maximum(
                 confidence(artery, vein), 1e-3
             )
-        # Double precision, because the penalty makes large terms that nearly cancel.
-        blocks = np.split(inputs.astype(float), range(_BLOCK, len(inputs), _BLOCK))
-        margins = [
-            kernel_matrix(self.kernel, block, self.hidden.astype(float)) @ self.output
-            for block in blocks
-        ]
-        return expit(2 * (np.concatenate(margins) + self.output_bias)[:, 0])
+        margins = kernel_sums(self.kernel, inputs, self.hidden, self.output) + self.output_bias
+        return expit(2 * margins[:, 0])
 
     def evidence(self, scene: Scene) -> Evidence:
         def classify(points: NDArray) -> NDArray:

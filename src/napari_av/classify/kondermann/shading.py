@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import cv2
 import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +33,7 @@ class Shading:
         corrected = self.photo[window.slices] - self._surface(coefficients, x, y)
         rows = corrected.reshape(len(y), -1)  # NumPy is slow along an axis of three
         rows *= np.tile(1 / units.astype(np.float32), len(x))
-        corrected[~self.field.contains(x, y[:, None])] = 0
-        return corrected
+        return cv2.copyTo(corrected, self.field.contains(x, y[:, None]).view(np.uint8))
 
     def pyramid(self) -> list[da.Array]:
         """Lazy levels for display, with the background at mid-gray."""
