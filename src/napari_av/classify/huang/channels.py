@@ -102,7 +102,8 @@ def _plane(colors: Sequence[NDArray], source: int) -> NDArray[np.float32]:
     if source <= _BLUE:
         return colors[source] + np.float32(1)
     plane = np.empty(colors[0].shape, np.float32)
-    _mix(*colors, source, plane)
+    reds, greens, blues = colors
+    _mix(reds, greens, blues, source, plane)
     return plane
 
 

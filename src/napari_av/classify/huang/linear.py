@@ -17,7 +17,7 @@ from napari_av.classify.scene import Scene
 from napari_av.classify.versions import VERSION, along_centerline
 from napari_av.settings import Settings
 
-_SPACING = 0.002  # of the field: a third of a main vessel's width, so zones mostly overlap
+_SPACING = 0.0035  # of the field: half a main vessel's width, so zones mostly overlap
 SCORED = 30_000  # held-out samples that a fitness is counted on
 _GREEDY_SCORED = 15_000  # a greedy search scores ten times as many subsets as a genetic one
 

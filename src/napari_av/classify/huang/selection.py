@@ -63,7 +63,7 @@ def genetic_search(
             break
         progress(f"Generation {generation + 1}", generation / search.generations)
         couples = rng.permutation(len(pool))[: len(pool) // 2 * 2].reshape(-1, 2)
-        offspring = np.concatenate([mate(*pool[couple], search, rng) for couple in couples])
+        offspring = np.concatenate([mate(pool[i], pool[j], search, rng) for i, j in couples])
         scores, bar = validation.fitness(offspring), np.median(merit(pool, fitness))
         weak = np.flatnonzero(merit(offspring, scores) <= bar)
         for index in weak:
