@@ -16,14 +16,16 @@ def prepared(job: str, folder: Path) -> Callable[[], object]:
         from napari_av.classify.huang.table import feature_table
         from napari_av.pipeline import Pipeline
 
-        scene = Pipeline(photo).scene(settings)
+        scene = Pipeline(photo).scene(settings.changed(classifier={"method": "ga-lda"}))
         return lambda: feature_table(scene, settings.normalization, settings.features).compute()
     if job in ("train", "evaluate"):
         from napari_av.workflows import evaluation, training
         from napari_av.workflows.datasets import read_dataset
 
         if job == "train":
-            return lambda: training.train(read_dataset(folder), "roi-mlp")
+            return lambda: training.train(
+                read_dataset(folder), "roi-mlp", settings, training.Recipe()
+            )
         return lambda: evaluation.evaluate(read_dataset(folder), settings)
     if job == "reopen":
         return lambda: napari_av.load(folder / "result")

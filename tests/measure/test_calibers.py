@@ -63,7 +63,7 @@ def test_calibers_come_from_the_photo_when_the_mask_is_too_wide(reflex):
     spoke = np.rint((degrees - 10) / 30) % 12
     widths = [np.nanmedian(vasculature.calibers[spoke == index]) for index in range(12)]
     assert widths == pytest.approx(
-        np.ravel([drawn.ARTERIES, drawn.VEINS], "F"), abs=0.55 if reflex else 0.4
+        np.ravel([drawn.ARTERIES, drawn.VEINS], "F"), abs=0.6 if reflex else 0.4
     )
 
 

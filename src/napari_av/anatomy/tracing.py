@@ -16,7 +16,7 @@ from napari_av.vessels.centerlines import (
     smoothing_wavelength,
     station_spacing,
 )
-from napari_av.vessels.graph import Graph
+from napari_av.vessels.graph import FIRST_DRAWN_PLANE, Graph
 
 TWIG = 0.6  # of the branch that goes on, at most
 _STUB = 0.025  # of the field; a branch with less than this beyond it is a twig, however wide
@@ -38,14 +38,17 @@ class StationWalls(Protocol):
 def chain_sections(
     graph: Graph, lines: Centerlines, walls: StationWalls, trees: Trees
 ) -> NDArray[np.intp]:
-    """The first section of each section's vessel. A twig does not end its trunk."""
+    """The first section of each section's vessel. A twig does not end its trunk.
+
+    What a grader has drawn is a vessel of its own, so that it is measured where it was meant.
+    """
     calibers, parents = _section_calibers(graph, lines, walls).tolist(), trees.parent.tolist()
-    beyond = graph.lengths.tolist()
+    beyond, drawn = graph.lengths.tolist(), (graph.planes >= FIRST_DRAWN_PLANE).tolist()
     children: dict[int, list[int]] = {}
     for section in trees.order[::-1].tolist():
         if parents[section] != ROOT:
             beyond[parents[section]] += beyond[section]
-            if not trees.from_side[section]:
+            if not (trees.from_side[section] or drawn[section] or drawn[parents[section]]):
                 children.setdefault(parents[section], []).append(section)
 
     first = list(range(len(graph)))

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 CRAE, CRVE, AVR = range(3)
 
 # The sizes below make the stated errors match the differences between two photos of one eye.
-_PHOTO_ERROR = 0.005  # that all of a photo's widths share, however sharp it is
-_BLUR_ERROR = 0.15  # times the square of the blur over the vessels' width
-_SHARED_BY_CLASSES = 0.5  # the correlation of those two between arteries and veins
+_BLUR_ERROR = 0.07  # that all of a class's widths share, times the blur over their width
+_SHARED_BY_CLASSES = 0.5  # its correlation between arteries and veins
 _HIDDEN_ERROR = np.array([0.45, 0.45, 0.1])  # times the square of the hidden share of the ring
 _FADED_ERROR = np.array([0.25, 0.1, 0.25])  # arteries fade first
 
@@ -50,7 +49,7 @@ class Estimate:
 
         `faded` is how much of the usual trees is missing from a poor photo.
         """
-        artery, vein = np.hypot(_PHOTO_ERROR * (blur > 0), _BLUR_ERROR * (blur / self.widths) ** 2)
+        artery, vein = _BLUR_ERROR * blur / self.widths
         ratio = artery**2 + vein**2 - 2 * _SHARED_BY_CLASSES * artery * vein
         camera = np.array([artery**2, vein**2, ratio])
         hidden = (_HIDDEN_ERROR * hidden_share**2) ** 2
