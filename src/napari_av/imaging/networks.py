@@ -31,9 +31,13 @@ def contrast_input(photo: NDArray[np.uint8], frame: Frame, sigma: float) -> NDAr
     return log_contrast(frame.shrink(photo), inside, sigma * frame.diameter)
 
 
-def run_network(name: str, image: NDArray) -> NDArray[np.float32]:
-    """Run a shipped network on one (row, column, 3) image. The output is padded, channels first."""
-    return session(name).run(None, {"image": as_batch(image)})[0][0]
+def run_network(name: str, image: NDArray, *, at_once: int = 1) -> NDArray[np.float32]:
+    """Run a shipped network on one (row, column, 3) image. The output is padded, channels first.
+
+    Runs that go `at_once` share the threads.
+    """
+    threads = max(1, cv2.getNumThreads() // at_once)
+    return _session(name, threads).run(None, {"image": as_batch(image)})[0][0]
 
 
 def trained_with(name: str) -> dict[str, object]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from napari_av.base.parallel import side_by_side
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.frame import Frame
 from napari_av.imaging.networks import INPUT_CONSTANTS, contrast_input, run_network
@@ -90,11 +91,13 @@ def network_maps(photo: NDArray[np.uint8], field: FieldOfView) -> VesselMaps:
     # A closer look finds thinner vessels, but in a small photo it only costs context.
     zoom = float(np.clip(field.diameter / _ZOOM_FROM, 1, VESSEL_MAX_ZOOM))
     image, frame = vessel_input(photo, field, zoom)
+
+    def view(order: int) -> NDArray[np.float32]:
+        output = run_network("vessels", image[:, ::order], at_once=2)
+        return output[:, : len(image), : image.shape[1]][..., ::order]
+
     # Averaging with the mirror image is more accurate, and treats left and right eyes alike.
-    views = [
-        run_network("vessels", image[:, ::order])[:, : len(image), : image.shape[1]][..., ::order]
-        for order in (1, -1)
-    ]
+    views = side_by_side(lambda: view(1), lambda: view(-1))
     vessel, artery, overlap, centerline = (views[0] + views[1]) / 2
     vessel = np.maximum(vessel, centerline + _CENTERLINE_SHIFT)
     possible = frame.inside() & ~_along_the_rim(vessel > -1, frame)
