@@ -19,6 +19,8 @@ from napari_av.measure.zone_estimate import estimate
 from napari_av.measure.zones import in_zone, share_in_view
 
 USELESS_ERROR = 0.08  # of the value: nearly as large as the differences between people
+# Rings forgive missing vessels, so their error gets this large only where most of a tree is lost.
+USELESS_RING_ERROR = 0.05
 LEAST_IN_VIEW = 0.71  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
 MOST_BLUR = 0.0033  # of the field; beyond this the walls read far too wide
 _NEARBY = 0.6  # disc radii
@@ -32,10 +34,13 @@ class Values:
     estimated: NDArray[np.float64]
     relative_errors: NDArray[np.float64]
     allowed: NDArray[np.bool_]  # by the photo, whatever their errors
+    useless_error: float
 
     @property
     def given(self) -> NDArray[np.bool_]:
-        return self.allowed & ~np.isnan(self.estimated) & (self.relative_errors < USELESS_ERROR)
+        return (
+            self.allowed & ~np.isnan(self.estimated) & (self.relative_errors < self.useless_error)
+        )
 
     @property
     def is_short(self) -> bool:
@@ -44,7 +49,7 @@ class Values:
 
     @property
     def is_imprecise(self) -> bool:
-        return bool((self.allowed & (self.relative_errors >= USELESS_ERROR)).any())
+        return bool((self.allowed & (self.relative_errors >= self.useless_error)).any())
 
     def columns(self, tag: str, which: tuple[int, ...] = (AVR, CRAE, CRVE)) -> dict[str, float]:
         values, columns = np.where(self.given, self.estimated, np.nan), {}
@@ -145,16 +150,21 @@ def measure_calibers(
     # Zone C's trunks are measured from its inner edge on, so there too it is zone B that counts.
     in_view = share_in_view(field, disc, "b") if disc else np.nan
 
-    def judged(estimated: Estimate, seen: float) -> Values:
+    def judged(estimated: Estimate, seen: float, useless_error: float) -> Values:
         whole = seen >= LEAST_IN_VIEW
         allowed = np.array([whole, whole, True]) & (measurable and not is_too_blurred)
-        return Values(estimated.values, estimated.relative_errors(blur, 1 - seen, faded), allowed)
+        return Values(
+            estimated.values,
+            estimated.relative_errors(blur, 1 - seen, faded),
+            allowed,
+            useless_error,
+        )
 
     def by_protocol(zone: str, own: Choices) -> Zone:
         inside, nearby = (in_zone(points, disc, zone, margin=margin) for margin in (0, _NEARBY))
         readings = take_readings(vasculature, inside, radius, own, nearby)
         equivalents = choose_vessels(readings, vasculature.labels, own.uses, WHOLE_RING)
-        values = judged(estimate(equivalents, vasculature, own), in_view)
+        values = judged(estimate(equivalents, vasculature, own), in_view, USELESS_ERROR)
         return Zone(equivalents, values, share_in_view(field, disc, zone) if disc else np.nan)
 
     # Trunks and stretches are chosen for zone B, but a vessel that is left out is left out of all.
@@ -169,7 +179,7 @@ def measure_calibers(
     return Calibers(
         zone_b=zone_b,
         zone_c=zone_c,
-        rings=judged(rings, zone_c.in_view),
-        temporal=judged(temporal, temporal_in_view),
+        rings=judged(rings, zone_c.in_view, USELESS_RING_ERROR),
+        temporal=judged(temporal, temporal_in_view, USELESS_RING_ERROR),
         is_too_blurred=is_too_blurred,
     )
