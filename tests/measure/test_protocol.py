@@ -78,6 +78,13 @@ def test_a_shortage_of_arteries_changes_the_avrs_count_but_not_crve():
     assert row["avr"] == pytest.approx(crae / crve, rel=1e-6)
 
 
+def test_a_label_map_gives_its_avr_however_uncertain():
+    labels = drawn.star(arteries=(8, 8, 8, 8), sway=0)
+    drawn.stroke(labels, drawn.spoke(255, stop=2.45), 30, ARTERY)
+    row = measure_labels(labels, drawn.DISC).measurements
+    assert row["avr_se"] > 0.08 * row["avr"]
+
+
 def test_parr_hubbard_takes_all_vessels_of_25_microns():
     labels = drawn.star(sway=0)
     for degrees, width in ((15, 7), (75, 3)):

@@ -151,6 +151,8 @@ def measure_calibers(
     in_view = share_in_view(field, disc, "b") if disc else np.nan
 
     def judged(estimated: Estimate, seen: float, useless_error: float) -> Values:
+        if not blur:  # a label map is what its maker says it is, so its values always stand
+            useless_error = np.inf
         whole = seen >= LEAST_IN_VIEW
         allowed = np.array([whole, whole, True]) & (measurable and not is_too_blurred)
         return Values(
