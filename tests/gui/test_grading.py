@@ -1,4 +1,6 @@
+import gc
 import shutil
+import weakref
 
 import pandas as pd
 import pytest
@@ -80,6 +82,26 @@ def test_verdicts_comments_and_edits_leave_their_trace(grader, study):
     assert grader.panel.headline.avr.value == "AVR hidden"
     assert "CRAE" not in grader.panel.headline.details.value
     assert photos.model.data(photos.model.index(0, 2)) == ""
+
+
+def test_a_graded_photo_is_freed_at_once(grader, study):
+    """A full garbage collection may be many large photos away."""
+
+    def held():
+        session = grader.case.session
+        parts = session, session.photo.pixels, session.pipeline, grader.result, grader.result.labels
+        return [weakref.ref(part) for part in parts]
+
+    begin(grader, study, "AB")
+    gc.disable()
+    try:
+        first = held()
+        grader.type("W", "X")
+        first += held()
+        grader.type("A")
+        assert [type(part()) for part in first if part() is not None] == []
+    finally:
+        gc.enable()
 
 
 def test_a_second_grader_sees_nothing_of_the_first(grader, study):

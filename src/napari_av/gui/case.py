@@ -1,5 +1,6 @@
 """One photo in the viewer: its session, and the layers and marks that show its result."""
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -171,7 +172,13 @@ class Case:
         self.link.session, self.link.photo = session, session.photo
         self.settings, self.mask, self._started = session.settings, session.mask, True
         session.grader = session.grader or self.desk.grader
-        session.on_error = lambda error: on_ui_thread(partial(self._fail, session, error))
+        # Weakly, since a cycle would keep each graded photo until a full garbage collection.
+        session.on_error = partial(self._report_save, weakref.ref(session))
+
+    def _report_save(self, saved: Callable[[], Session | None], error: Exception) -> None:
+        session = saved()
+        fail = partial(self._fail, session) if session else self.desk.runner.fail
+        on_ui_thread(partial(fail, error))
 
     def _drawing_job(self, session: Session) -> Callable[[Progress], _Update]:
         drawn, shown = self.layers.drawn_inputs(), self.display
