@@ -15,6 +15,7 @@ from napari_av.gui.look import Look
 from napari_av.gui.napari_private import canvas_widget
 from napari_av.gui.overlay import Overlay
 from napari_av.gui.review import Review
+from napari_av.gui.ticker import Ticker
 from napari_av.gui.tools import Tool, Tools
 from napari_av.gui.tour import Tour
 from napari_av.gui.visits import Visits
@@ -60,6 +61,8 @@ class Bench:
             for signal in signals:
                 signal.connect(slot)
                 overlay.destroyed.connect(partial(_disconnect, signal, slot))
+        for ticker in (workspace.checks, self.visits.flicker):  # a closed window keeps its layers
+            overlay.destroyed.connect(partial(_stop, ticker))
 
     def _take_focus(self, *_: object) -> None:
         self.focus()
@@ -122,6 +125,10 @@ def open_panel(viewer: Viewer) -> Bench:
 
 def _press(action: Callable[[], object], _layer: Layer) -> None:
     action()
+
+
+def _stop(ticker: Ticker, *_: object) -> None:
+    ticker.stop()
 
 
 def _disconnect(signal: SignalInstance, slot: Callable, *_: object) -> None:

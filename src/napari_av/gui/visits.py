@@ -14,6 +14,7 @@ from napari_av.base.progress import Progress
 from napari_av.gui import viewport
 from napari_av.gui.link import Link
 from napari_av.gui.marks import Line, Tag
+from napari_av.gui.ticker import Ticker
 from napari_av.gui.workspace import Workspace
 from napari_av.imaging.landmarks import Disc
 from napari_av.measure.zones import ZONES
@@ -51,14 +52,13 @@ class Visits:
         self.tags: list[Tag] = []
         self._hidden: list[Layer] = []
         self._before: Layer | None = None
-        self._timer = QTimer(interval=_FLICKER_MS)
-        self._timer.timeout.connect(self.swap)
+        self.flicker = Ticker(_FLICKER_MS, self.swap)
         workspace.chosen.connect(self._on_chosen)
         workspace.layers_changed.connect(self._on_layers_changed)
 
     @property
     def flickering(self) -> bool:
-        return self._timer.isActive()
+        return self.flicker.is_running
 
     @property
     def caption(self) -> str:
@@ -101,9 +101,9 @@ class Visits:
             self._mark(self.pair, shift)
             size = shift + np.array([width, height])
             viewport.look_at(self.workspace.viewer, self.layers[0], size / 2, size)
-            self._timer.stop()
+            self.flicker.stop()
             if not side_by_side:
-                self._timer.start()
+                self.flicker.start()
         self.changed.emit()
 
     def _mark(self, pair: Pair, shift: NDArray) -> None:
@@ -119,7 +119,7 @@ class Visits:
 
     def swap(self, *, by_hand: bool = False) -> None:
         if by_hand:
-            self._timer.stop()
+            self.flicker.stop()
         if self.pair and not self.side_by_side:
             self.layers[1].opacity = 1 - self.layers[1].opacity
             self.changed.emit()
@@ -127,7 +127,7 @@ class Visits:
     def end(self) -> None:
         if not self.pair:
             return
-        self._timer.stop()
+        self.flicker.stop()
         layers, leaving = self.workspace.viewer.layers, self.layers
         self.pair, self.layers = None, []
         wanted = self.workspace.current or self._before

@@ -7,7 +7,6 @@ import numpy as np
 from napari import Viewer
 from napari.layers import Layer
 from psygnal import Signal
-from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
 from napari_av.base.errors import InputError
@@ -19,6 +18,7 @@ from napari_av.gui.napari_private import prepare_removal
 from napari_av.gui.opening import anchor_layer, ask_for_photo
 from napari_av.gui.photo_layers import full_size, is_photo, microns_per_pixel, set_upright
 from napari_av.gui.runner import Runner
+from napari_av.gui.ticker import Ticker
 from napari_av.result import Result
 from napari_av.settings import Settings
 from napari_av.workflows import background
@@ -44,8 +44,7 @@ class Workspace:
         self._covered: list[Layer] = []
         self._framed: object = None  # the extent of the photo that the camera was last set for
         self.runner.failed.connect(self.said.emit)
-        self._checks = QTimer(interval=_CHECK_MS)
-        self._checks.timeout.connect(self._check)
+        self.checks = Ticker(_CHECK_MS, self._check)
 
     def start(self) -> None:
         """Take up the viewer's layers, now that others are listening."""
@@ -56,7 +55,7 @@ class Workspace:
         layers.selection.events.active.connect(self._on_active)
         QApplication.instance().aboutToQuit.connect(self.wait)
         Runner().submit("warm up", lambda _: warm_up())
-        self._checks.start()
+        self.checks.start()
         for layer in list(layers):
             self._take_up(layer)
 

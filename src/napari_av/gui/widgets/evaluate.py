@@ -12,6 +12,7 @@ from napari_av.base.progress import Progress
 from napari_av.gui.bench import Bench
 from napari_av.gui.drawings import ERRORS, LABELS
 from napari_av.gui.opening import photo_layer
+from napari_av.gui.widgets.dock import Dock
 from napari_av.gui.widgets.listings import Listing
 from napari_av.gui.widgets.parts import JobBar, button, narrow, row, tame
 from napari_av.gui.widgets.table_tab import ColumnView
@@ -21,7 +22,7 @@ from napari_av.workflows import evaluation
 from napari_av.workflows.datasets import LabeledPhoto, read_dataset
 
 
-class EvaluateWidget(Container):
+class EvaluateWidget(Dock):
     def __init__(self, napari_viewer: Viewer) -> None:
         self.workspace = Bench.of(napari_viewer).workspace
         self.dataset = FileEdit(
@@ -43,7 +44,7 @@ class EvaluateWidget(Container):
         self.job = JobBar()
         form = Container(widgets=[self.dataset, self.method, self.model, self.reference])
         widgets = [form, self.run, self.job, row(self.photo, self.errors), self.region]
-        super().__init__(widgets=widgets, labels=False)
+        super().__init__(widgets)
         self.table = ColumnView("Percent, with 95% intervals bootstrapped over photos.")
         self.native.layout().addWidget(self.table)
         self._scores: list[evaluation.Score] = []

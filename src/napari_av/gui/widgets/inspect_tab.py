@@ -15,7 +15,7 @@ from napari_av.classify.methods import choose_model
 from napari_av.gui import drawings
 from napari_av.gui.drawings import HEATMAP, JUNCTIONS, LABELS, SECTIONS, STAGES, Display
 from napari_av.gui.widgets.components_view import PATCHES, ComponentsView
-from napari_av.gui.widgets.parts import follow, line_edit, narrow, paragraph, tight
+from napari_av.gui.widgets.parts import cancel_with, follow, line_edit, narrow, paragraph, tight
 from napari_av.gui.widgets.profile_plot import Profile, ProfilePlot
 from napari_av.gui.workspace import Workspace
 from napari_av.pipeline import scene_of
@@ -57,6 +57,7 @@ class InspectTab(Container):
             follow(self, signal, slot)
         follow(self, workspace.updated, self._on_updated)
         follow(self, workspace.chosen, self._on_chosen)
+        cancel_with(self, workspace.runner, id(self))
         self._on_chosen()
 
     def _on_chosen(self) -> None:

@@ -8,13 +8,14 @@ from napari.layers import Labels
 from napari_av.gui.bench import Bench, open_panel
 from napari_av.gui.link import Link
 from napari_av.gui.photo_layers import full_size, microns_per_pixel
+from napari_av.gui.widgets.dock import Dock
 from napari_av.gui.widgets.parts import JobBar, button, tame
 from napari_av.pipeline import measure_labels
 from napari_av.result import Result
 from napari_av.workflows.session import Session
 
 
-class MeasureWidget(Container):
+class MeasureWidget(Dock):
     def __init__(self, napari_viewer: Viewer) -> None:
         self.workspace = Bench.of(napari_viewer).workspace
         tooltip = "A layer with 1 for arteries, 2 for veins and 3 for crossings."
@@ -26,7 +27,7 @@ class MeasureWidget(Container):
         self.run = button("Measure", "Measure the layer's vessels around this disc.", self._measure)
         self.job = JobBar()
         form = Container(widgets=[self.layer, *self.disc])
-        super().__init__(widgets=[form, self.run, self.job], labels=False)
+        super().__init__([form, self.run, self.job])
         tame(self.native)
 
     def _measure(self) -> None:

@@ -11,6 +11,7 @@ from napari_av.base.progress import silent
 from napari_av.gui.bench import Bench
 from napari_av.gui.tools import Tool
 from napari_av.gui.widgets.correct_tab import CorrectTab
+from napari_av.gui.widgets.dock import Dock
 from napari_av.gui.widgets.grader_form import GraderForm
 from napari_av.gui.widgets.headline import Headline
 from napari_av.gui.widgets.inspect_tab import InspectTab
@@ -36,7 +37,7 @@ _WIDTH = 370
 _FIGURES = "Figure (*.png *.svg)"
 
 
-class Panel(Container):
+class Panel(Dock):
     """What comes and goes lies below the tabs' buttons, so that nothing jumps under the mouse."""
 
     def __init__(self, napari_viewer: Viewer) -> None:
@@ -51,7 +52,7 @@ class Panel(Container):
         self.status = StatusBar(workspace.runner, self._cancel)
         self.status.message.native.setStyleSheet("font-weight: bold")
         top = [self.form, self.review, self._choosing, self.headline, self._view_row()]
-        super().__init__(widgets=[*top, self.status, self._saving_row()], labels=False)
+        super().__init__([*top, self.status, self._saving_row()])
         self._make_tabs()
         tight(self).native.layout().insertWidget(len(top), self.tabs, 1)
         self.margins, self.min_width = (4, 2, 4, 2), _WIDTH
@@ -162,7 +163,7 @@ class Panel(Container):
                     return f"Saved a copy in {place}. Corrections still go to {session.folder}"
                 return f"Saved in {place}"
 
-            case.act(save, self.status.say)
+            case.act(save, self.workspace.said.emit)
 
     def _draw(self) -> None:
         from napari_av.workflows.figure import save_figure
@@ -174,5 +175,5 @@ class Panel(Container):
             pixels = case.link.photo.pixels if case.link.photo else None
             case.act(
                 lambda _: save_figure(result, Path(path), photo=pixels),
-                lambda _: self.status.say(f"Saved {path}"),
+                lambda _: self.workspace.said.emit(f"Saved {path}"),
             )

@@ -1,6 +1,6 @@
 """Small pieces that all the widgets use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from magicgui.widgets import Container, Label, LineEdit, ProgressBar, PushButton
@@ -21,7 +21,7 @@ from qtpy.QtWidgets import (
 )
 
 from napari_av.base.progress import Progress
-from napari_av.gui.runner import Runner
+from napari_av.gui.runner import Runner, on_ui_thread
 
 T = TypeVar("T")
 SPACING = 3
@@ -32,6 +32,11 @@ def follow(widget: Any, signal: SignalInstance, slot: Callable[..., Any]) -> Non
     """Connect for as long as Qt has the widget: a closed dock's Python half may live on."""
     signal.connect(slot)
     getattr(widget, "native", widget).destroyed.connect(lambda: signal.disconnect(slot))
+
+
+def cancel_with(widget: Any, runner: Runner, key: Hashable) -> None:
+    """Drop the widget's job when Qt deletes the widget, which could not show its outcome."""
+    widget.native.destroyed.connect(lambda: runner.cancel(key))
 
 
 def button(text: str, tooltip: str, action: Callable[[], Any]) -> PushButton:
@@ -152,13 +157,16 @@ class JobBar(StatusBar):
         self.runner = runner = Runner()
         super().__init__(runner, self.cancel)
         follow(self, runner.failed, self.say)
-        self.native.destroyed.connect(lambda: runner.cancel("job"))
+        cancel_with(self, runner, "job")
         QApplication.instance().aboutToQuit.connect(lambda: runner.cancel("job"))
 
     def start(self, work: Callable[[Progress], T], done: Callable[[T], Any]) -> None:
         self.say("")
         self._progress("Starting", 0)
         self.runner.submit("job", work, done)
+
+    def say_from_job(self, message: str) -> None:
+        on_ui_thread(lambda: self.say(message) if self.runner.busy else None)
 
     def cancel(self) -> None:
         self.runner.cancel("job")

@@ -26,8 +26,8 @@ _STATES: dict[str, tuple[ReviewState, ...] | None] = {
 
 
 class PhotoModel(QAbstractTableModel):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__()
+    def __init__(self, bench: Bench, view: QTableView) -> None:
+        super().__init__(view)
         self.bench = bench
         self.rows: list[int] = []  # indices into the grading's items
 
@@ -69,7 +69,8 @@ class PhotoList(Container):
         self.progress = ProgressBar(tooltip="Accepted or marked as ungradable.")
         widgets = [self.progress, self.search, row(self.state, self.flag)]
         super().__init__(widgets=widgets, labels=False)
-        self.model, self.view = PhotoModel(bench), QTableView()
+        self.view = QTableView()
+        self.model = PhotoModel(bench, self.view)
         self._set_up_view()
         tight(self).native.layout().addWidget(self.view)
         self._following = False

@@ -1,6 +1,5 @@
 """Running a whole study from napari."""
 
-from functools import partial
 from pathlib import Path
 
 from magicgui.widgets import Container, FileEdit, LineEdit
@@ -8,13 +7,13 @@ from napari import Viewer
 
 from napari_av.base.progress import Progress
 from napari_av.gui.bench import Bench, open_panel
-from napari_av.gui.runner import on_ui_thread
+from napari_av.gui.widgets.dock import Dock
 from napari_av.gui.widgets.parts import JobBar, button, paragraph, row
 from napari_av.workflows.batch import run_study
 from napari_av.workflows.outcome import Outcome
 
 
-class StudyWidget(Container):
+class StudyWidget(Dock):
     def __init__(self, napari_viewer: Viewer) -> None:
         self.workspace = Bench.of(napari_viewer).workspace
         self.photos = FileEdit("d", label="photos", nullable=True, tooltip="A folder of photos.")
@@ -35,7 +34,7 @@ class StudyWidget(Container):
         self.job = JobBar()
         form = Container(widgets=[self.photos, self.out, self.manifest, self.scheduler])
         note = paragraph("A study keeps its settings, except those that you changed in the panel.")
-        super().__init__(widgets=[form, note, row(self.run, self.review), self.job], labels=False)
+        super().__init__([form, note, row(self.run, self.review), self.job])
 
     def _run(self) -> None:
         photos, out, settings = self.photos.value, self.out.value, self.workspace.desk.settings
@@ -49,7 +48,7 @@ class StudyWidget(Container):
                 manifest=manifest,
                 scheduler=scheduler,
                 progress=progress,
-                say=lambda sentence: on_ui_thread(partial(self.job.say, sentence)),
+                say=self.job.say_from_job,
             )
 
         def report(outcome: Outcome) -> None:

@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QTableView
 from napari_av.gui.bench import Bench
 from napari_av.gui.widgets import listings
 from napari_av.gui.widgets.listings import Listing, cell_text
-from napari_av.gui.widgets.parts import follow, tight
+from napari_av.gui.widgets.parts import cancel_with, follow, tight
 
 _TABLES = {
     "The vessels behind the AVR": listings.counted_vessels,
@@ -24,8 +24,8 @@ _TABLES = {
 class ColumnModel(QAbstractTableModel):
     """Shows arrays as they are, so that thousands of rows cost nothing until they are in view."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, view: QTableView) -> None:
+        super().__init__(view)
         self.listing = Listing({})
         self.order: NDArray[np.intp] = np.empty(0, np.intp)  # the listing's row in each of ours
         self._sorting = -1, Qt.SortOrder.AscendingOrder
@@ -72,7 +72,7 @@ class ColumnView(QTableView):
 
     def __init__(self, tooltip: str) -> None:
         super().__init__()
-        self.columns = ColumnModel()
+        self.columns = ColumnModel(self)
         self.setModel(self.columns)
         self.setToolTip(tooltip)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -107,6 +107,7 @@ class TableTab(Container):
         self.kind.changed.connect(self._fill)
         for signal in (workspace.updated, workspace.chosen, bench.look.changed):
             follow(self, signal, self._fill)
+        cancel_with(self, workspace.runner, id(self))
 
     def _fill(self) -> None:
         result, table = self.bench.workspace.result, _TABLES[self.kind.value]

@@ -10,7 +10,16 @@ from napari_av.gui.bench import Bench
 from napari_av.gui.case import Case
 from napari_av.gui.visits import Visit
 from napari_av.gui.widgets.listings import Listing
-from napari_av.gui.widgets.parts import button, follow, narrow, paragraph, row, switch, tight
+from napari_av.gui.widgets.parts import (
+    button,
+    cancel_with,
+    follow,
+    narrow,
+    paragraph,
+    row,
+    switch,
+    tight,
+)
 from napari_av.gui.widgets.table_tab import ColumnView
 from napari_av.store.study import Study
 from napari_av.workflows.comparing import in_visit_order, other_visits
@@ -41,6 +50,7 @@ class VisitsTab(Container):
         self.view.shown.connect(self._find_others)
         follow(self, bench.workspace.chosen, self._find_others)
         follow(self, self.visits.changed, self._show)
+        cancel_with(self, bench.workspace.runner, id(self))
         self._show()
 
     def _listed(self, _combo: ComboBox) -> list[Choice]:
