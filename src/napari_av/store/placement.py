@@ -5,7 +5,7 @@ with the file that now holds its picture, and then moved to that file's name.
 """
 
 import filecmp
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from napari_av.store.identity import Match, match_pictures
 from napari_av.store.listing import stem_name
 from napari_av.store.moves import discard, finish_move, move_result, set_aside_name
 from napari_av.store.naming import Names, names_for
+from napari_av.store.overlap import check_study, claimed_names, places_in
 from napari_av.store.own_files import kept_remark
 from napari_av.store.study import Study
 
@@ -28,6 +29,17 @@ class Placement:
     renamed: dict[str, str] = field(default_factory=dict)  # the new names, by the old ones
     set_aside: list[str] = field(default_factory=list)  # names whose graded picture was replaced
     remarks: list[str] = field(default_factory=list)
+
+
+def check_places(
+    study: Study, given: Sequence[Path], roots: Collection[Path], aids: Iterable[Path]
+) -> None:
+    """Refuse a run that would displace a photo, or one of its `aids`, such as a mask."""
+    if places := list(places_in(study.folder, [*given, *aids, *study.photos()])):
+        entries = study.entries(set_aside=True)
+        present = [path for path in given if file_status(path)]
+        names = names_for([*present, *_other_inputs(study, entries, present, roots)], roots)
+        check_study(study.folder, places, [*names.values(), *(entry.name for entry in entries)])
 
 
 def place_results(
@@ -95,7 +107,8 @@ class _Mover:
         # Photos may have swapped names, so all step out of the way before any moves in.
         staged = {path: self._step_aside(entry) for path, entry in moving.items()}
         matched = {match.entry for match in matches.values()}
-        taken = Names([*names.values(), *(entry.name for entry in entries)])
+        claimed = claimed_names(places_in(self._study.folder, names))
+        taken = Names([*names.values(), *(entry.name for entry in entries), *claimed])
         for entry in entries:
             if entry not in matched and not entry.is_newer:
                 self._clear(entry, taken, is_in_the_way=entry.name in targets)

@@ -7,6 +7,7 @@ from napari_av.result import Result
 from napari_av.store import layout
 from napari_av.store.folder import Encoded, ResultFolder
 from napari_av.store.moves import move_files, set_aside_name
+from napari_av.store.overlap import check_result
 from napari_av.store.protocol import Edition
 from napari_av.store.records import Record, Row, Stamp, automatic_values, is_masked
 from napari_av.store.review import Review
@@ -29,6 +30,7 @@ def write_result(
     automatic: Row | None = None,
 ) -> None:
     """Work in the folder that the result lacks is first set aside with its own result."""
+    check_result(folder.path, result.source.path)
     encoded = Encoded.of(result, thumbnail)
     if automatic is None:
         automatic = {} if result.corrections else automatic_values(result.measurements)

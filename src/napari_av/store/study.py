@@ -14,6 +14,7 @@ from napari_av.store.entries import Entries, Entry, is_set_aside
 from napari_av.store.folder import ResultFolder
 from napari_av.store.locks import holding, result_lock, study_lock
 from napari_av.store.naming import Names, typed_name
+from napari_av.store.overlap import claimed_names, places_in
 from napari_av.store.overview import Summary, read_overview, summarize
 from napari_av.store.own_files import OwnFiles, keep_beside, kept_remark
 from napari_av.store.protocol import Protocol
@@ -80,6 +81,11 @@ class Study:
     def fingerprints(self) -> dict[str, str]:
         return {entry.name: entry.fingerprint for entry in self.entries() if entry.fingerprint}
 
+    def photos(self) -> list[Path]:
+        """Where the inputs were last seen, those that failed too."""
+        failed = [failure.photo.find(self.folder) for failure in self.state.failures.values()]
+        return [entry.photo for entry in self.entries() if entry.photo] + failed
+
     def manifest_order(self) -> list[str]:
         """The names of the photos that the manifest lists, in the order of its rows."""
         return list(self.state.roster.details) if self.state.roster else []
@@ -90,7 +96,8 @@ class Study:
         alike = [entry for entry in entries if entry.fingerprint == fingerprint]
         if alike:
             return min(alike, key=lambda entry: Path(entry.name).name != stem).folder
-        taken = Names([*(entry.name for entry in entries), *self.state.failures])
+        claimed = claimed_names(places_in(self.folder, self.photos()))
+        taken = Names([*(entry.name for entry in entries), *self.state.failures, *claimed])
         return self.result_folder(taken.claim(stem))
 
     @property

@@ -11,7 +11,7 @@ from napari_av.store import layout
 from napari_av.store.documents import Place
 from napari_av.store.locks import holding, study_lock
 from napari_av.store.naming import stems_for
-from napari_av.store.placement import Placement, place_results
+from napari_av.store.placement import Placement, check_places, place_results
 from napari_av.store.protocol import Protocol
 from napari_av.store.state import NOT_REACHED, Failure, Roster
 from napari_av.store.study import Study
@@ -104,6 +104,12 @@ class _Run:
         self._finished = 0
         self._remarks: list[str] = []
         self.due: list[Job] = []
+        check_places(study, self._inputs.photos, self._roots, self._aids())
+
+    def _aids(self) -> list[Path]:
+        manifest = self._listing.file.find(self.study.folder) if self._listing else None
+        masks = (mask for paired in self._masks.values() for mask in paired)
+        return [*masks, *filter(None, (manifest, self.protocol.settings.classifier.model))]
 
     def _pair_masks(self, inputs: Inputs, vessels: Path | None) -> dict[Path, list[Path]]:
         if vessels is None and self.protocol.masks:
