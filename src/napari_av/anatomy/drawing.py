@@ -38,7 +38,7 @@ def painted_planes(
     return planes, painted
 
 
-def _followed_pixels(graph: Graph, brush: NDArray[np.intp], other_than: int) -> NDArray[np.int32]:
+def _followed_pixels(graph: Graph, brush: NDArray[np.intp], other_than: int) -> NDArray[np.intp]:
     """The full width of the other tree's vessels, where the brush ran along them."""
     under = along_paint(graph, brush) & (graph.planes[graph.section] != other_than)
     covered = graph.step * np.bincount(graph.section[under], minlength=len(graph))
@@ -61,7 +61,7 @@ def drawn_graph(vessel: Drawn, plane: int, like: Graph) -> Graph:
     pen = max(round(vessel.width), like.step + 1)
     cv2.polylines(stroke, [fixed_point], False, (1,), pen, shift=_FRACTION_BITS)
     rows, columns = np.nonzero(stroke.view(bool))
-    pixels = ((rows + corner[1]) * like.shape[1] + columns + corner[0]).astype(np.int32)
+    pixels = (rows + corner[1]) * like.shape[1] + columns + corner[0]
     bare = Graph(
         shape=like.shape,
         diameter=like.diameter,

@@ -14,7 +14,9 @@ LEAST_SPREAD = 0.004
 def gaussian_background(image: NDArray, inside: NDArray[np.bool_], sigma: float) -> NDArray:
     """A Gaussian mean of the pixels inside the field alone, so that the rim casts no shadow."""
     weight = inside.astype(np.float32)
-    stack = np.dstack([np.atleast_3d(image) * weight[..., None], weight])
+    # Plane by plane, since NumPy is slow along an axis of three.
+    planes = np.moveaxis(np.atleast_3d(image), 2, 0)
+    stack = cv2.merge([*(plane * weight for plane in planes), weight])
     height, width = inside.shape
     step = max(1, int(sigma / 3))
     coarse = (max(1, width // step), max(1, height // step))
@@ -42,7 +44,9 @@ def log_contrast(image: NDArray, inside: NDArray[np.bool_], sigma: float) -> NDA
     # The offset keeps the noise of a nearly black channel from dominating.
     image += DARK_SHARE * image[sample][inside[sample]].mean() + DARK_LEVEL
     background = gaussian_background(image, inside, sigma)
-    contrast = np.log(image / np.maximum(background, DARK_LEVEL))
+    image /= np.maximum(background, DARK_LEVEL, out=background)
+    contrast = np.log(image, out=image)
     spread = np.abs(contrast[sample][inside[sample], 1]).mean()
-    contrast *= (inside / np.float32(2 * spread + LEAST_SPREAD))[..., None]
+    gain = inside / np.float32(2 * spread + LEAST_SPREAD)
+    contrast *= cv2.merge([gain] * contrast.shape[2]).reshape(contrast.shape)
     return np.clip(contrast, -CONTRAST_LIMIT, CONTRAST_LIMIT, out=contrast)

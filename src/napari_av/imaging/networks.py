@@ -47,8 +47,11 @@ def trained_with(name: str) -> dict[str, object]:
 
 
 def as_batch(image: NDArray) -> NDArray:
-    padding = [(0, -side % _COARSEST_STRIDE) for side in image.shape[:2]]
-    return np.pad(image.transpose(2, 0, 1), [(0, 0), *padding])[None]
+    height, width, channels = image.shape
+    padded = (side + -side % _COARSEST_STRIDE for side in (height, width))
+    batch = np.zeros((1, channels, *padded), image.dtype)
+    batch[0, :, :height, :width] = image.transpose(2, 0, 1)
+    return batch
 
 
 def session(name: str) -> Any:

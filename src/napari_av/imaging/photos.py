@@ -37,8 +37,9 @@ class Photo:
 
 def fingerprint(pixels: NDArray) -> str:
     """A picture's identity. Users' corrections are tied to it, so decoding must stay bit-exact."""
-    sample = np.ascontiguousarray(pixels[::3])
-    return hashlib.sha256(str(pixels.shape).encode() + sample.data).hexdigest()[:24]
+    digest = hashlib.sha256(str(pixels.shape).encode())
+    digest.update(np.ascontiguousarray(pixels[::3]).data)
+    return digest.hexdigest()[:24]
 
 
 def is_dicom(path: Path) -> bool:

@@ -29,7 +29,7 @@ def read_graph(arrays: Arrays, shape: tuple[int, int], diameter: float) -> Graph
     points = np.cumsum(arrays["point_steps"], axis=0, dtype=np.int32)
     if not ((points >= 0) & (points < shape[::-1])).all():
         raise ValueError("its centerlines do not fit its photo")
-    nothing = np.empty(0, np.int32)
+    nothing = np.empty(0, np.intp)
     bare = Graph(
         shape=shape,
         diameter=diameter,
@@ -51,8 +51,11 @@ def read_graph(arrays: Arrays, shape: tuple[int, int], diameter: float) -> Graph
 
 
 def image_arrays(name: str, image: NDArray[np.uint8]) -> Arrays:
-    pixels = np.flatnonzero(image > 0)
-    return {f"{name}_runs": pixel_runs(pixels, image.ravel()[pixels])}
+    """As `pixel_runs` of all but the zeros."""
+    flat = image.ravel()
+    first = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    lengths, shown = np.diff(first, append=len(flat)), flat[first] > 0
+    return {f"{name}_runs": _rows(first[shown], lengths[shown], flat[first[shown]])}
 
 
 def read_image(name: str, arrays: Arrays, shape: tuple[int, int]) -> NDArray[np.uint8]:
@@ -63,22 +66,23 @@ def read_image(name: str, arrays: Arrays, shape: tuple[int, int]) -> NDArray[np.
 
 
 def pixel_runs(pixels: NDArray[np.integer], values: NDArray[np.integer]) -> NDArray[np.int32]:
-    """Rows of each run's step from the one before, its length, and its value."""
     begins = np.ones(len(pixels), bool)
     begins[1:] = (pixels[1:] != pixels[:-1] + 1) | (values[1:] != values[:-1])
     first = np.flatnonzero(begins)
-    rows = np.diff(pixels[first], prepend=0), np.diff(first, append=len(pixels)), values[first]
-    return np.array(rows, np.int32)
+    return _rows(pixels[first], np.diff(first, append=len(pixels)), values[first])
+
+
+def _rows(first: NDArray, lengths: NDArray, values: NDArray) -> NDArray[np.int32]:
+    """Each run's step from the one before, its length, and its value."""
+    return np.array([np.diff(first, prepend=0), lengths, values], np.int32)
 
 
 def _expand(
     runs: NDArray[np.int32], shape: tuple[int, int]
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
     steps, lengths, values = runs
     first, size = np.cumsum(steps), shape[0] * shape[1]
     if (first < 0).any() or (first + lengths > size).any() or lengths.sum() > 4 * size:
         raise ValueError("its arrays are not of its photo's size")
-    offsets = (first - run_starts(lengths)[:-1]).astype(np.int32)
-    return offsets.repeat(lengths) + np.arange(lengths.sum(), dtype=np.int32), values.repeat(
-        lengths
-    )
+    offsets = first - run_starts(lengths)[:-1]
+    return offsets.repeat(lengths) + np.arange(lengths.sum()), values.repeat(lengths)

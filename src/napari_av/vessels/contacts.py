@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_av.base.pieces import Pieces
+
 _DIAMETER = 800  # of the field, at which contacts are looked for
 _SHORTEST = 0.03  # of the field
 _SLENDER = 3.0  # a contact is this many times as long as it is deep; a crossing's is shorter
@@ -25,14 +27,12 @@ def part_neighbors(
     ]
     near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
     contact = cv2.dilate(sides[0], near) & cv2.dilate(sides[1], near) & small
-    _, piece, boxes, _ = cv2.connectedComponentsWithStats(contact)
+    pieces = Pieces.of(contact > 0)
     depth = cv2.distanceTransform(small.view(np.uint8), cv2.DIST_L2, 3)
-    for index, (left, top, width, height, _) in enumerate(boxes[1:], 1):
-        box = np.s_[max(top - 3, 0) : top + height + 3, max(left - 3, 0) : left + width + 3]
-        own = piece[box] == index
-        if np.hypot(width, height) > max(
-            _SHORTEST * diameter / step, _SLENDER * depth[box][own].max()
-        ):
+    for index, length in enumerate(pieces.lengths[1:], 1):
+        box = pieces.box(index, margin=3)
+        own = pieces.numbers[box] == index
+        if length > max(_SHORTEST * diameter / step, _SLENDER * depth[box][own].max()):
             full = tuple(slice(side.start * step, side.stop * step) for side in box)
             region = cv2.dilate(own.view(np.uint8), near).repeat(step, 0).repeat(step, 1)
             vessel = mask[full]

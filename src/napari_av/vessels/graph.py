@@ -31,8 +31,9 @@ class Graph:
     starts: NDArray[np.int64]  # section s is points[starts[s]:starts[s + 1]]
     joints: NDArray[np.int32]  # per section, the junction at its first and last point, or FREE
     planes: NDArray[np.uint16]  # per section
-    pixels: NDArray[np.int32]  # flat indices of the vessel pixels, plane after plane
-    pixel_point: NDArray[np.int32]  # the centerline point of each of `pixels`
+    # NumPy indexes with these up to four times as fast as with 32 bits.
+    pixels: NDArray[np.intp]  # flat indices of the vessel pixels, plane after plane
+    pixel_point: NDArray[np.intp]  # the centerline point of each of `pixels`
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -61,7 +62,7 @@ class Graph:
         """The marked sections, with their pixels."""
         kept_points = sections[self.section]
         kept_pixels = kept_points[self.pixel_point]
-        new_index = np.cumsum(kept_points, dtype=np.int32) - 1
+        new_index = np.cumsum(kept_points, dtype=np.intp) - 1
         return replace(
             self,
             points=self.points[kept_points],
@@ -118,7 +119,7 @@ class Graph:
     def point_tree(self) -> KDTree:
         return KDTree(self.points, balanced_tree=False)
 
-    def plane_pixels(self, plane: int) -> NDArray[np.int32]:
+    def plane_pixels(self, plane: int) -> NDArray[np.intp]:
         first, last = np.searchsorted(self.pixel_plane, np.array([plane, plane + 1], np.uint16))
         return self.pixels[first:last]
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from napari_av.base.parallel import side_by_side
+from napari_av.base.pieces import Pieces
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.frame import Frame
 from napari_av.imaging.networks import INPUT_CONSTANTS, contrast_input, run_network
@@ -45,7 +46,7 @@ class LogitMap:
         small = np.round(self.level(np.clip(self.logits, -_LIMIT, _LIMIT))).astype(np.uint8)
         method = cv2.INTER_CUBIC if self.frame.pixel > 1 else cv2.INTER_LINEAR
         levels = np.zeros(shape[:2], np.uint8)
-        levels[self.frame.box] = cv2.resize(small, self.frame.box_size, interpolation=method)
+        cv2.resize(small, self.frame.box_size, levels[self.frame.box], interpolation=method)
         return levels
 
     @staticmethod
@@ -57,7 +58,9 @@ class LogitMap:
         return (levels.astype(np.float32) - 128) / _LEVELS_PER_LOGIT
 
     def above(self, probability: float, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-        return self.levels(shape) > int(self.level(logit(probability)))
+        levels = self.levels(shape)
+        cv2.threshold(levels, int(self.level(logit(probability))), 1, cv2.THRESH_BINARY, levels)
+        return levels.view(bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +101,19 @@ def network_maps(photo: NDArray[np.uint8], field: FieldOfView) -> VesselMaps:
 
     # Averaging with the mirror image is more accurate, and treats left and right eyes alike.
     views = side_by_side(lambda: view(1), lambda: view(-1))
-    vessel, artery, overlap, centerline = (views[0] + views[1]) / 2
+    mean = np.add(*views)
+    mean /= 2
+    vessel, artery, overlap, centerline = mean
     vessel = np.maximum(vessel, centerline + _CENTERLINE_SHIFT)
-    possible = frame.inside() & ~_along_the_rim(vessel > -1, frame)
+    possible = frame.inside()
+    possible &= ~_along_the_rim(possible & (vessel > -1), frame)
     planes = np.where(possible, vessel, -_LIMIT), artery, overlap + _OVERLAP_SHIFT
     return VesselMaps(*(LogitMap(plane, frame) for plane in planes))
 
 
 def _along_the_rim(lines: NDArray[np.bool_], frame: Frame) -> NDArray[np.bool_]:
     """The rim's own shadow looks like a vessel, but vessels cross the rim and do not follow it."""
-    near = lines & frame.inside() & ~frame.inside(margin=_RIM_BAND)
-    _, piece, boxes, _ = cv2.connectedComponentsWithStats(near.view(np.uint8))
-    return near & (np.hypot(*boxes[:, 2:4].T) > 4 * _RIM_BAND * frame.diameter)[piece]
+    near = lines & ~frame.inside(margin=_RIM_BAND)
+    pieces = Pieces.of(near)
+    near[near] = (pieces.lengths > 4 * _RIM_BAND * frame.diameter)[pieces.numbers[near]]
+    return near

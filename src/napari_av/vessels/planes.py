@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from napari_av.base.classes import ARTERY, UNCERTAIN, VEIN
 from napari_av.base.parallel import side_by_side
+from napari_av.base.pieces import Pieces
 from napari_av.vessels.contacts import part_neighbors
 from napari_av.vessels.maps import SURE_LEVELS, SURE_LOGIT, LogitMap, VesselMaps
 
@@ -41,12 +42,13 @@ def two_trees(mask: NDArray[np.bool_], maps: VesselMaps, leaning: NDArray[np.flo
         for box, fleck in _flecks(vessels, tree, shared, frame.diameter):
             leaning[box][fleck], overlap[box][fleck] = -sense * SURE_LOGIT, -SURE_LOGIT
 
-    def where_positive(logits: NDArray[np.float32]) -> NDArray[np.bool_]:
-        return LogitMap(logits, frame).above(0.5, mask.shape)
+    def share(logits: NDArray[np.float32], *, positive: bool) -> NDArray[np.bool_]:
+        side = LogitMap(logits, frame).above(0.5, mask.shape)
+        return (np.logical_and if positive else np.greater)(mask, side, out=side)
 
     artery, vein = side_by_side(
-        lambda: mask & where_positive(np.maximum(leaning, overlap)),
-        lambda: mask & ~where_positive(np.minimum(leaning, -overlap)),
+        lambda: share(np.maximum(leaning, overlap), positive=True),
+        lambda: share(np.minimum(leaning, -overlap), positive=False),
     )
     return artery, vein
 
@@ -58,20 +60,21 @@ def _flecks(
 
     They lie mostly within the other tree, or are short and lie along it.
     """
-    count, piece, boxes, _ = cv2.connectedComponentsWithStats(tree.view(np.uint8))
+    pieces = Pieces.of(tree)
+    count = len(pieces)
     inner = cv2.erode(tree.view(np.uint8), _NEIGHBORHOOD).view(bool)
     beside_other = cv2.dilate((vessels & ~tree).view(np.uint8), _NEIGHBORHOOD).view(bool)
     border = np.flatnonzero(tree & ~inner)
-    pieces = piece.ravel()[border]
-    contact = np.bincount(pieces, beside_other.ravel()[border], count)
-    is_fleck = contact > _FLECK_CONTACT * np.bincount(pieces, minlength=count)
-    is_fleck &= np.hypot(*boxes[:, 2:4].T) < _LONGEST_FLECK * diameter
-    within = np.bincount(piece[shared], minlength=count)
-    is_fleck |= within > _MOSTLY * boxes[:, cv2.CC_STAT_AREA]
-    for index in np.flatnonzero(is_fleck):
-        left, top, width, height, _ = boxes[index]
-        box = slice(max(top - 1, 0), top + height + 1), slice(max(left - 1, 0), left + width + 1)
-        yield box, cv2.dilate((piece[box] == index).view(np.uint8), _NEIGHBORHOOD).view(bool)
+    owners = pieces.numbers.ravel()[border]
+    contact = np.bincount(owners, beside_other.ravel()[border], count)
+    is_fleck = contact > _FLECK_CONTACT * np.bincount(owners, minlength=count)
+    is_fleck &= pieces.lengths < _LONGEST_FLECK * diameter
+    within = np.bincount(pieces.numbers[shared], minlength=count)
+    is_fleck |= within > _MOSTLY * pieces.areas
+    for index in np.flatnonzero(is_fleck).tolist():
+        box = pieces.box(index, margin=1)
+        fleck = pieces.numbers[box] == index
+        yield box, cv2.dilate(fleck.view(np.uint8), _NEIGHBORHOOD).view(bool)
 
 
 def steady_leaning(maps: VesselMaps) -> NDArray[np.float32]:
@@ -100,17 +103,16 @@ def one_mask(mask: NDArray[np.bool_], maps: VesselMaps) -> Planes:
 
 def labeled_trees(labels: NDArray[np.uint8], diameter: float) -> Planes:
     """A label map's classes. A short uncertain piece joins each class that it touches."""
-    unsure = (labels == UNCERTAIN).view(np.uint8)
+    unsure = labels == UNCERTAIN
     trees = [labels == ARTERY, labels == VEIN]
     if not unsure.any():
         return tuple(trees)
-    count, piece, boxes, _ = cv2.connectedComponentsWithStats(unsure)
-    lengths = np.hypot(*boxes[:, 2:4].T)
-    widths = boxes[:, cv2.CC_STAT_AREA] / lengths
+    found = Pieces.of(unsure)
+    count, lengths = len(found), found.lengths
+    widths = found.areas / np.maximum(lengths, 1)
     short = lengths < np.maximum(_LONGEST_CROSSING * diameter, _SLIMMEST_CROSSING * widths)
-    short[0] = False  # the background
     pixels = np.flatnonzero(unsure)
-    pieces, left_over = piece.ravel()[pixels], unsure.view(bool).copy()
+    pieces, left_over = found.numbers.ravel()[pixels], unsure.copy()
     for tree in trees:
         beside = cv2.dilate(tree.view(np.uint8), _NEIGHBORHOOD).ravel()[pixels] > 0
         joins = short & (np.bincount(pieces[beside], minlength=count) > 0)

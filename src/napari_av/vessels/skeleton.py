@@ -15,7 +15,7 @@ from napari_av.vessels.thinning import NEIGHBORS, distance_widths, skeleton_poin
 
 MAX_SECTIONS = 30_000
 _PRUNING_ROUNDS = 3
-_NO_PIXELS = np.empty(0, np.int32)
+_NO_PIXELS = np.empty(0, np.intp)
 
 
 def build_graph(
@@ -33,7 +33,7 @@ def build_graph(
     Side branches that stick out less than `spur` pixels lose their centerline. Lone pieces with
     a centerline under `speck` pixels are left out, unless it touches the image `keep`.
     """
-    pixels = np.flatnonzero(mask).astype(np.int32)
+    pixels = np.flatnonzero(mask)
     cells, grid = _cells(mask.shape, pixels, step)
     # A line one pixel wide covers `step` pixels of a cell.
     coarse = mask if step == 1 else _counts(cells, grid) >= step
@@ -70,23 +70,22 @@ def build_graph(
     return _with_cells(graph.only(~specks), pixels, cells, grid)
 
 
-def with_pixels(graph: Graph, pixels: NDArray[np.int32]) -> Graph:
+def with_pixels(graph: Graph, pixels: NDArray[np.intp]) -> Graph:
     """Give each of one plane's pixels its centerline point, and drop those that reach none."""
     return _with_cells(graph, pixels, *_cells(graph.shape, pixels, graph.step))
 
 
 def _with_cells(
-    graph: Graph, pixels: NDArray[np.int32], cells: NDArray[np.int32], grid: tuple[int, int]
+    graph: Graph, pixels: NDArray[np.intp], cells: NDArray[np.intp], grid: tuple[int, int]
 ) -> Graph:
-    touched = np.zeros(grid, bool)
-    touched.ravel()[cells] = True
-    owner = spread(touched, graph.points // graph.step, graph.widths / graph.step).ravel()[cells]
-    return replace(graph, pixels=pixels[owner > 0], pixel_point=owner[owner > 0] - 1)
+    owner = spread(cells, grid, graph.points // graph.step, graph.widths / graph.step)
+    reached = owner >= 0
+    return replace(graph, pixels=pixels[reached], pixel_point=owner[reached].astype(np.intp))
 
 
 def _cells(
-    shape: tuple[int, ...], pixels: NDArray[np.int32], step: int
-) -> tuple[NDArray[np.int32], tuple[int, int]]:
+    shape: tuple[int, ...], pixels: NDArray[np.intp], step: int
+) -> tuple[NDArray[np.intp], tuple[int, int]]:
     """Each pixel's flat index on the coarser grid, and that grid's shape."""
     grid = -(-shape[0] // step), -(-shape[1] // step)
     if step == 1:
@@ -96,7 +95,7 @@ def _cells(
     return rows // step * grid[1] + columns // step, grid
 
 
-def _counts(cells: NDArray[np.int32], grid: tuple[int, int]) -> NDArray[np.intp]:
+def _counts(cells: NDArray[np.intp], grid: tuple[int, int]) -> NDArray[np.intp]:
     return np.bincount(cells, minlength=grid[0] * grid[1]).reshape(grid)
 
 
@@ -122,12 +121,12 @@ def _trace(neighbors: NDArray, alive: NDArray) -> tuple[NDArray, NDArray, NDArra
     With `_adjacency`, this takes 22 ms on a 3744-pixel mask, and `skan.Skeleton` 100 ms.
     """
     linked = np.append(alive, False)[neighbors] & alive[:, None]
-    junction = linked.sum(axis=1) > 2
+    junction = _count(linked) > 2
     to_junction = linked & junction[neighbors]
-    inner, direction = np.nonzero(to_junction & junction[:, None])
+    inner, direction = np.divmod(np.flatnonzero(to_junction & junction[:, None]), len(NEIGHBORS))
     cluster = components(np.column_stack([inner, neighbors[inner, direction]]), len(alive))
     waiting = alive & ~junction
-    tips = waiting & ((linked & ~to_junction).sum(axis=1) < 2)
+    tips = waiting & (_count(linked & ~to_junction) < 2)
     order, counts = np.empty(waiting.sum(), np.intp), np.zeros(len(alive), np.intp)
     # What is left after all the tips are closed loops.
     _walk(
@@ -141,6 +140,11 @@ def _trace(neighbors: NDArray, alive: NDArray) -> tuple[NDArray, NDArray, NDArra
     joints[single, 1] = touched[single, 1, -2]
     joints[joints != FREE] = np.unique(joints[joints != FREE], return_inverse=True)[1]
     return order, starts, joints.astype(np.int32)
+
+
+def _count(links: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Per row of eight, which NumPy is slow to sum."""
+    return np.bitwise_count(links.view(np.uint64).ravel())
 
 
 @kernel()

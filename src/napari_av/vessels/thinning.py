@@ -9,6 +9,7 @@ NEIGHBORS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 
 """(x, y) steps counterclockwise from east; the even ones share a side."""
 
 _QUEUED = 3
+_UNREACHED = -1
 
 
 def skeleton_points(mask: NDArray[np.bool_]) -> NDArray[np.int32]:
@@ -73,7 +74,8 @@ def distance_widths(mask: NDArray[np.bool_], points: NDArray[np.int32]) -> NDArr
 
     On a 3744-pixel mask this takes 23 ms, and OpenCV's exact distance transform 174 ms.
     """
-    vertical = np.pad(mask, 2).astype(np.uint16)
+    vertical = np.zeros(np.add(mask.shape, 4), np.uint16)
+    vertical[2:-2, 2:-2] = mask
     squares = np.zeros(len(points), np.int64)
     _largest_distances(vertical, points, squares)
     return (2 * np.sqrt(squares) - 1).astype(np.float32)
@@ -103,50 +105,49 @@ def _largest_distances(vertical: NDArray, points: NDArray, squares: NDArray) -> 
         squares[i] = largest
 
 
-def spread(mask: NDArray[np.bool_], points: NDArray, widths: NDArray) -> NDArray[np.int32]:
-    """Give each vessel pixel 1 + the index of its centerline point, and the rest 0.
+def spread(
+    pixels: NDArray[np.intp], shape: tuple[int, int], points: NDArray, widths: NDArray
+) -> NDArray[np.int32]:
+    """The index of each vessel pixel's centerline point, or a negative number if none reaches it.
 
-    Points grow outward through the mask, and wide vessels get a head start of their radius, so
+    Points grow outward through the pixels, and wide vessels get a head start of their radius, so
     that a twig does not bite into the trunk that it leaves.
     """
-    owner = np.zeros(mask.shape, np.int32)
+    # A row is one longer than the image's, so that no step leads around its edge.
+    stride = shape[1] + 1
+    places = pixels + pixels // shape[1] + stride + 1
+    owner = np.zeros((shape[0] + 2) * stride + 1, np.int32)
+    owner[places] = _UNREACHED
     if len(points):
         delays = np.round((widths.max() - widths) / 2).astype(np.int64)
-        queue = np.empty((np.count_nonzero(mask), 2), np.int32)
-        _grow(mask, owner, points, np.argsort(delays, kind="stable"), delays, queue, NEIGHBORS)
-    return owner
+        seeds, queue = (points + 1) @ (1, stride), np.empty(len(pixels) + len(points), np.uint32)
+        order = np.argsort(delays, kind="stable")
+        _grow(owner, seeds, order, delays, queue, NEIGHBORS @ (1, stride))
+    return owner[places] - 1
 
 
 @kernel()
 def _grow(
-    mask: NDArray,
-    owner: NDArray,
-    points: NDArray,
-    order: NDArray,
-    delays: NDArray,
-    queue: NDArray,
-    steps: NDArray,
+    owner: NDArray, seeds: NDArray, order: NDArray, delays: NDArray, queue: NDArray, steps: NDArray
 ) -> None:
-    height, width = mask.shape
     head, tail, seeded, time = 0, 0, 0, 0
     while head < tail or seeded < len(order):
         while seeded < len(order) and delays[order[seeded]] <= time:
             i = order[seeded]
-            x, y = points[i, 0], points[i, 1]
-            if owner[y, x] == 0:
-                queue[tail, 0], queue[tail, 1] = x, y
+            if owner[seeds[i]] <= 0:
+                queue[tail] = seeds[i]
                 tail += 1
-            owner[y, x] = i + 1
+            owner[seeds[i]] = i + 1
             seeded += 1
         front = tail
         # Sides first, so that a pixel goes to the point straight across from it.
         for parity in range(2):
             for j in range(head, front):
-                source = owner[queue[j, 1], queue[j, 0]]
-                for k in range(parity, 8, 2):
-                    x, y = queue[j, 0] + steps[k, 0], queue[j, 1] + steps[k, 1]
-                    if 0 <= x < width and 0 <= y < height and mask[y, x] and owner[y, x] == 0:
-                        owner[y, x] = source
-                        queue[tail, 0], queue[tail, 1] = x, y
+                source = owner[queue[j]]
+                for k in range(4):
+                    p = np.uint32(queue[j] + steps[2 * k + parity])
+                    if owner[p] == _UNREACHED:
+                        owner[p] = source
+                        queue[tail] = p
                         tail += 1
         head, time = front, time + 1
