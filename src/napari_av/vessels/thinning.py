@@ -8,7 +8,8 @@ from napari_av.base.kernels import kernel
 NEIGHBORS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
 """(x, y) steps counterclockwise from east; the even ones share a side."""
 
-_QUEUED = 3
+# A pixel's states while thinning. All are odd, and the background is 0.
+_INNER, _QUEUED, _KEPT_ONCE, _RESTING = 1, 3, 5, 7
 _UNREACHED = -1
 
 
@@ -45,28 +46,35 @@ def _thin(image: NDArray, border: NDArray, doomed: NDArray, steps: NDArray, rule
             image[p] = _QUEUED
             border[count] = p
             count += 1
-    half, idle = 0, 0
-    while idle < 2:
+    half = 0
+    while count:
         kept, gone = 0, 0
         for i in range(count):
             p, code = border[i], 0
             for k in range(8):
-                code |= (np.int64(image[p + steps[k]]) & 1) << k
+                code |= (np.int64(image[np.uint64(p + steps[k])]) & 1) << k
             if rule[half, code]:
                 doomed[gone] = p
                 gone += 1
-            else:
+            elif image[p] == _QUEUED:
+                image[p] = _KEPT_ONCE
                 border[kept] = p
                 kept += 1
+            else:  # both half steps keep it, until a neighbor goes
+                image[p] = _RESTING
         for i in range(gone):
             image[doomed[i]] = 0
-            for k in range(0, 8, 2):
+        for i in range(gone):
+            for k in range(8):
                 p = doomed[i] + steps[k]
-                if image[p] == 1:
+                state = image[p]
+                if state == _RESTING or (state == _INNER and k % 2 == 0):
                     image[p] = _QUEUED
                     border[kept] = p
                     kept += 1
-        count, half, idle = kept, 1 - half, 0 if gone else idle + 1
+                elif state == _KEPT_ONCE:
+                    image[p] = _QUEUED
+        count, half = kept, 1 - half
 
 
 def distance_widths(mask: NDArray[np.bool_], points: NDArray[np.int32]) -> NDArray[np.float32]:
