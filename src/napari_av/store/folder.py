@@ -42,18 +42,25 @@ class Encoded:
 
     @classmethod
     def of(cls, result: Result, thumbnail: bytes | None = None) -> Self:
-        arrays, labels = side_by_side(
-            lambda: encode_arrays(arrays_of(result)), lambda: encode_labels(result.labels)
+        labels, signature, arrays, sections = side_by_side(
+            lambda: encode_labels(result.labels),
+            lambda: signature_of(result).encode(),
+            lambda: encode_arrays(arrays_of(result)),
+            lambda: _encode_sections(result),
         )
-        sections = result.section_columns
-        rows = zip(*(column.tolist() for column in sections.values()), strict=True)
-        files = {layout.LABELS: labels, layout.SECTIONS: encode_csv(sections, rows)}
+        files = {layout.LABELS: labels, layout.SECTIONS: sections}
         if thumbnail:
             files[layout.THUMBNAIL] = thumbnail
         vessels = {name: _plain(column) for name, column in result.vessel_columns.items()}
         # As text, which halves the time to read the many records whose vessels are not wanted.
         description = describe(result) | {_VESSELS: json.dumps(vessels)}
-        return cls(description, arrays, files, signature_of(result))
+        return cls(description, arrays, files, signature.decode())
+
+
+def _encode_sections(result: Result) -> bytes:
+    sections = result.section_columns
+    rows = zip(*(column.tolist() for column in sections.values()), strict=True)
+    return encode_csv(sections, rows)
 
 
 def _plain(column: NDArray[Any]) -> list[Value]:
