@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_av.anatomy.corrections import Corrections, PlaceDisc, PlaceFovea, SetEye, of_kind
 from napari_av.base.errors import InputError
-from napari_av.base.parallel import side_by_side
+from napari_av.base.kernels import start_numba
+from napari_av.base.parallel import one_blas_thread, side_by_side
 from napari_av.base.progress import Progress, silent
 from napari_av.base.stages import Memory, Plan
 from napari_av.classify.scene import Scene
@@ -47,6 +48,7 @@ class Pipeline:
         self._memory = Memory()
         self._is_checked = False
 
+    @one_blas_thread()
     def run(
         self, settings: Settings, corrections: Corrections = (), progress: Progress = silent
     ) -> Result:
@@ -63,11 +65,12 @@ class Pipeline:
             _value(self._memory, plan, "walls", progress)
 
         if not self._is_checked:
-            _value(self._memory, plan, "maps", progress)
+            side_by_side(start_numba, lambda: _value(self._memory, plan, "maps", progress))
         side_by_side(judge_the_photo, find_the_walls)
         self._is_checked = True
         return _result(self._memory, plan, settings, corrections, progress)
 
+    @one_blas_thread()
     def scene(
         self, settings: Settings, corrections: Corrections = (), progress: Progress = silent
     ) -> Scene:
@@ -185,6 +188,7 @@ def analyze(
     return Pipeline(photo, vessels).run(settings or Settings(), progress=progress)
 
 
+@one_blas_thread()
 def measure_labels(
     labels: Picture, disc: tuple[float, float, float], settings: Settings | None = None
 ) -> Result:

@@ -1,6 +1,7 @@
 """Mean, standard deviation, minimum, median and maximum of channel levels, from histograms."""
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from napari_av.base.kernels import kernel
@@ -71,7 +72,7 @@ def _summarize_runs(
         histogram[low : high + 1] = 0
 
 
-@kernel()
+@register_jitable
 def _summarize(histogram: NDArray, low: int, high: int, out: NDArray) -> None:
     """No level below `low` or above `high` may have a count."""
     count, seen, total, squares = histogram[low : high + 1].sum(), 0, 0, 0

@@ -22,7 +22,6 @@ from napari_av.vessels.centerlines import Centerlines, trace_centerlines
 from napari_av.vessels.ends import Ends, find_ends
 from napari_av.vessels.graph import Graph
 from napari_av.vessels.maps import LogitMap, VesselMaps
-from napari_av.vessels.orientation_score import orientation_score_map
 from napari_av.vessels.planes import (
     Planes,
     labeled_trees,
@@ -40,6 +39,8 @@ def network_vessel_map(maps: VesselMaps) -> LogitMap:
 
 
 def filtered_vessel_map(photo: Photo, field: FieldOfView) -> LogitMap:
+    from napari_av.vessels.orientation_score import orientation_score_map  # slow to import
+
     return orientation_score_map(photo.pixels, field)
 
 
