@@ -25,11 +25,12 @@ contributions:
     - id: napari-av.sample
       title: Open the sample fundus photo
       python_name: napari_av.gui.files:sample
+  # As tabs: stacked, they squeeze the panel and push the window off a laptop's screen.
   widgets:
-    - { command: napari-av.panel, display_name: Arteries and veins }
-    - { command: napari-av.study, display_name: Run a study }
-    - { command: napari-av.measure, display_name: Measure labels }
-    - { command: napari-av.evaluate, display_name: Evaluate }
+    - { command: napari-av.panel, display_name: Arteries and veins, tabify: true }
+    - { command: napari-av.study, display_name: Run a study, tabify: true }
+    - { command: napari-av.measure, display_name: Measure labels, tabify: true }
+    - { command: napari-av.evaluate, display_name: Evaluate, tabify: true }
   readers:
     - command: napari-av.reader
       accepts_directories: true

@@ -27,12 +27,24 @@ def test_a_study_is_run_with_a_manifest(grader, photo_file, tmp_path):
     widget, study = grader.widget("Run a study"), tmp_path / "study"
     (tmp_path / "who.csv").write_text("file,participant\neye.png,P7\n")
     widget.photos.value, widget.out.value = photo_file.parent, study
-    widget.manifest.value = tmp_path / "who.csv"
+    widget.manifest.value, widget.disc.value = tmp_path / "who.csv", 1800
     finish(grader, widget, widget.run)
     assert widget.job.message.value.startswith("1 done")
     assert table(study).participant.to_dict() == {"eye": "P7"}
+    assert table(study).scale_source.eye == "disc"
     grader.press(widget.review)
     assert grader.panel.form.visible
+
+
+def test_the_docks_fit_a_laptop_and_the_panel_comes_forward_when_needed(grader, tmp_path):
+    panel, study = grader.panel.native, grader.widget("Run a study")
+    for name in ("Measure labels", "Evaluate"):
+        grader.widget(name)
+    grader.settle()
+    assert panel.window().height() <= 768 and panel.visibleRegion().isEmpty()
+    study.out.value = tmp_path
+    grader.press(study.review)
+    assert panel.visibleRegion().boundingRect().height() > 600
 
 
 def test_a_moved_photo_is_asked_for_and_strokes_are_kept_without_a_widget(

@@ -119,7 +119,9 @@ class Bench:
 
 
 def open_panel(viewer: Viewer) -> Bench:
-    viewer.window.add_plugin_dock_widget("napari-av", "Arteries and veins")
+    dock, _ = viewer.window.add_plugin_dock_widget("napari-av", "Arteries and veins")
+    dock.show()
+    dock.raise_()
     return Bench.of(viewer)
 
 
