@@ -128,6 +128,8 @@ def test_the_doubtful_vessels_and_the_tables_rows_are_visited(grader, result):
         assert grader.case.selection.section(result) == section
         center = grader.viewer.scene.camera.center[:-3:-1]
         assert center == pytest.approx(result.graph.middle(section))
+        is_suspect = result.vasculature.suspect[result.vasculature.section == section].any()
+        assert ("swells" in grader.message) == is_suspect
 
     grader.open_tab("Table")
     table = grader.panel.table

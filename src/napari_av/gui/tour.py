@@ -12,6 +12,7 @@ from napari_av.workflows.doubts import doubtful_sections
 _AROUND_A_SECTION = 0.4  # of the field
 _AROUND_A_VESSEL = 0.17  # of the field: zone B's breadth, with room for a vessel's forks
 _MARGIN = 1.35
+_SUSPECT = "This vessel swells suddenly or seems to cross its own class: check it."
 
 
 class Tour:
@@ -56,6 +57,8 @@ class Tour:
                 self._doubtful.add(selection)
                 self._restore_labels()
                 self.go_to(selection)
+                if result.vasculature.suspect[result.vasculature.section == section].any():
+                    self.workspace.said.emit(_SUSPECT)
                 return
         self._doubtful.clear()
         self.workspace.said.emit("No doubtful vessel is left.")

@@ -4,6 +4,7 @@ from magicgui.widgets import Container
 from qtpy.QtCore import Qt
 
 from napari_av.base.classes import ARTERY, VEIN
+from napari_av.base.words import counted
 from napari_av.gui.bench import Bench
 from napari_av.gui.marks import width_text
 from napari_av.gui.widgets.parts import follow, paragraph, row, switch, tight
@@ -47,6 +48,8 @@ class Headline(Container):
             self.avr.value, lines = _describe(case.result, case.session, with_values=shown)
         elif self.bench.visits.pair:
             self.avr.value, lines = "Two visits", ["Esc goes back to the photo."]
+        elif self.bench.workspace.current is not None:
+            self.avr.value, lines = "", ["This photo is not labeled yet."]
         else:
             self.avr.value, lines = "", ["Open a photo and press Label vessels."]
         text = "\n".join(filter(None, lines))
@@ -76,8 +79,9 @@ def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[s
     ratios = [name for name in _RATIOS if row[name] is not None]
     if not ratios:
         return "No AVR", [reason, _remarks(result)]
-    labels = [counted.label for counted in result.counted]
-    counts = f"{labels.count(ARTERY)} arteries, {labels.count(VEIN)} veins."
+    labels = [vessel.label for vessel in result.counted]
+    arteries, veins = labels.count(ARTERY), labels.count(VEIN)
+    counts = f"{arteries} {'artery' if arteries == 1 else 'arteries'}, {counted(veins, 'vein')}."
     if not with_values:
         return "AVR hidden", [counts, _remarks(result)]
 
@@ -85,7 +89,7 @@ def _describe(result: Result, session: Session, *, with_values: bool) -> tuple[s
     if first != "avr":
         counts = f"Zone B has too little: {counts}"
     elif "avr_rings" in ratios:
-        counts = f"{_ratio(result, 'avr_rings')}. {counts}"
+        counts = f"{counts} {_ratio(result, 'avr_rings')}."
     edits = ""
     if count := len(result.corrections):
         automatic = session.automatic.get(first)

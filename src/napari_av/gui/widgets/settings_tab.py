@@ -7,6 +7,7 @@ from typing import Any, get_args
 from magicgui.widgets import CheckBox, ComboBox, Container, FileEdit, FloatSlider, LineEdit, Slider
 from napari.layers import Image, Labels
 from pydantic.fields import FieldInfo
+from qtpy.QtGui import QColor, QPalette
 from qtpy.QtWidgets import QFileDialog
 from superqt import QCollapsible
 
@@ -89,6 +90,7 @@ class SettingsTab(Container):
             form.append(self.mask)
         fold = QCollapsible(_TITLES.get(stage, stage.capitalize()))
         fold.setDuration(0)
+        _draw_arrows(fold)
         fold.toggleButton().setToolTip(f"Show or hide the {stage} settings.")
         fold.layout().setContentsMargins(0, 2, 0, 2)
         fold.addWidget(form.native)
@@ -169,3 +171,12 @@ class SettingsTab(Container):
                 self.workspace.settings.save(path)
             except OSError as error:
                 self.workspace.said.emit(describe_os_error(error))
+
+
+def _draw_arrows(fold: QCollapsible) -> None:
+    """superqt draws them before napari's theme applies, black on dark. Gray suits any theme."""
+    palette = fold.toggleButton().palette()
+    palette.setColor(QPalette.ColorRole.WindowText, QColor("darkgray"))
+    fold.toggleButton().setPalette(palette)
+    fold.setCollapsedIcon("►")
+    fold.setExpandedIcon("▼")
