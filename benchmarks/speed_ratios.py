@@ -4,6 +4,7 @@ A "decode" is Pillow's time to decode that file. Ratios carry over between machi
 seconds do.
 """
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -44,7 +45,9 @@ def decode(photo: Path) -> None:
 def classify(photos: Path, study: Path) -> None:
     shutil.rmtree(study, ignore_errors=True)
     command = [sys.executable, "-m", "napari_av.cli", "classify", photos, "--out", study]
-    subprocess.run(command, check=True, capture_output=True)
+    # An install has its bytecode, so the run that warms up may write the checkout's.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run(command, check=True, capture_output=True, env=environment)
 
 
 def study_seconds(data: Path, folder: Path) -> tuple[float, float]:
