@@ -21,8 +21,9 @@ def check_anatomy(
     vasculature: Vasculature, ends: Ends, classes: NDArray[np.uint8], disc: Disc | None
 ) -> Vasculature:
     suspect = _swollen(vasculature)
+    x, y = np.ascontiguousarray(vasculature.points.T)
     for place, width in _crossings_of_one_class(ends, classes, disc):
-        suspect[vasculature.station_tree.query_ball_point(place, _CROSSING_REACH * width)] = True
+        suspect |= (x - place[0]) ** 2 + (y - place[1]) ** 2 <= (_CROSSING_REACH * width) ** 2
     return vasculature.unmeasured_at(suspect)
 
 

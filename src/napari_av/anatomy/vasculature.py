@@ -114,7 +114,7 @@ class Vasculature:
 
     @cached_property
     def station_tree(self) -> KDTree:
-        return KDTree(self.points, balanced_tree=False)
+        return KDTree(self.points, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def crossing_stations(self) -> NDArray[np.intp]:

@@ -36,7 +36,8 @@ class Disc:
 
     def radii(self, points: NDArray) -> NDArray[np.float64]:
         """The distance of (x, y) points from the center, in disc radii."""
-        return np.hypot(points[..., 0] - self.x, points[..., 1] - self.y) * (2 / self.diameter)
+        dx, dy = points[..., 0] - self.x, points[..., 1] - self.y
+        return np.sqrt(dx * dx + dy * dy) * (2 / self.diameter)  # `np.hypot` is far slower
 
 
 @dataclass(frozen=True)

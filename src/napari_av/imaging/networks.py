@@ -1,6 +1,7 @@
 """Running the shipped networks with ONNX Runtime."""
 
 import json
+import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ INPUT_CONSTANTS = {
 }
 """What `contrast_input` depends on. To change one of them, train its networks again."""
 _COARSEST_STRIDE = 32
+_opening = threading.Lock()
 
 
 def contrast_input(photo: NDArray[np.uint8], frame: Frame, sigma: float) -> NDArray[np.float32]:
@@ -59,8 +61,13 @@ def session(name: str) -> Any:
     return _session(name, cv2.getNumThreads())
 
 
-@cache
 def _session(name: str, threads: int) -> Any:
+    with _opening:  # or the two views of the first photo would each open one
+        return _opened(name, threads)
+
+
+@cache
+def _opened(name: str, threads: int) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
