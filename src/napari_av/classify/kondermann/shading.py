@@ -30,10 +30,13 @@ class Shading:
         x, y = window.coordinates
         coefficients, own_contrast = self.fit
         units = np.full(3, own_contrast) if contrast is None else contrast
-        corrected = self.photo[window.slices] - self._surface(coefficients, x, y)
+        corrected = self._surface(coefficients, x, y)
+        np.subtract(self.photo[window.slices], corrected, out=corrected)
         rows = corrected.reshape(len(y), -1)  # NumPy is slow along an axis of three
         rows *= np.tile(1 / units.astype(np.float32), len(x))
-        return cv2.copyTo(corrected, self.field.contains(x, y[:, None]).view(np.uint8))
+        outside = ~self.field.contains(x, y[:, None])
+        # This zeroes them in place, which a masked assignment is slow to do.
+        return cv2.subtract(corrected, corrected, corrected, outside.view(np.uint8))
 
     def pyramid(self) -> list[da.Array]:
         """Lazy levels for display, with the background at mid-gray."""
