@@ -15,9 +15,10 @@ from napari_av.measure.fractal import fractal_dimension
 from napari_av.measure.tortuosity import MEASURES, tortuosity
 from napari_av.measure.zones import HALVES, Region, angles_from_axis, in_region, visible_area
 
-_SHORTEST = 0.04  # of the field; shorter stretches are too straight to say much about tortuosity
+_SHORTEST = 0.025  # of the field; shorter stretches are too straight to tell of tortuosity
 _SHORTEST_IN_DISCS = 0.4
-_FULL_WEIGHT = 0.1  # of the field; a longer stretch counts no more, or one arcade would decide
+_FULL_WEIGHT = 0.05  # of the field; a longer stretch counts no more, or one arcade would decide
+_WIDTH_POWER = 3  # a stretch counts as its flow does, since wide ones are found every time
 _HALVES_MEASURES = ("curvature_per_px",)  # the others do not repeat well in half a retina
 _STRAIGHT = {"arc_chord": 1.0}  # what a straight vessel has, where that is not 0
 _LEAST_EXCESS = 1e-9
@@ -91,26 +92,20 @@ def _typical_tortuosity(
         own = vasculature.labels[vessel[starts[:-1]]] == label
         own &= (winding["length_px"] >= shortest) & np.isfinite(winding["arc_chord"])
         lengths = np.minimum(winding["length_px"][own], _FULL_WEIGHT * vasculature.diameter)
-        typical[label] = {
-            name: _mean(name, winding[name][own], lengths, widths[own]) for name in MEASURES
-        }
+        weights = lengths * widths[own] ** _WIDTH_POWER
+        typical[label] = {name: _mean(name, winding[name][own], weights) for name in MEASURES}
     return typical
 
 
-def _mean(
-    measure: str,
-    values: NDArray[np.float64],
-    lengths: NDArray[np.float64],
-    widths: NDArray[np.float64],
-) -> float:
-    """Geometric, so that one kink cannot sway it; but Grisan's density is often exactly 0."""
+def _mean(measure: str, values: NDArray[np.float64], weights: NDArray[np.float64]) -> float:
+    """Geometric, so that one kink cannot sway it. Grisan's density is often 0, so takes roots."""
     if not len(values):
         return np.nan
     if measure == "grisan_density_per_px":
-        return float(np.average(values, weights=lengths * widths))
+        return float(np.average(np.sqrt(np.maximum(values, 0)), weights=weights) ** 2)
     straight = _STRAIGHT.get(measure, 0)
     logs = np.log(np.maximum(values - straight, _LEAST_EXCESS))
-    return straight + float(np.exp(np.average(logs, weights=lengths * widths**2)))
+    return straight + float(np.exp(np.average(logs, weights=weights)))
 
 
 def _arcade_angle(vasculature: Vasculature, own: NDArray[np.bool_], landmarks: Landmarks) -> float:
