@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from onnxruntime import quantization
 
 from napari_av.imaging.networks import as_batch
+from streamline import streamline
 
 # Without VNNI, x86 adds two products of a weight and a byte in 16 bits, where more would saturate.
 _LARGEST_WEIGHT = 64
@@ -66,3 +67,4 @@ def quantize(file: Path, images: Iterable[NDArray]) -> None:
             and abs(onnx.numpy_helper.to_array(tensor).astype(int)).max() > _LARGEST_WEIGHT
         ):
             raise ValueError(f"{tensor.name} would give other answers on chips without VNNI.")
+    streamline(file)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from napari_av.vessels.maps import VESSEL_OUTPUTS
+from streamline import STEM, plain_stem
 
 _SUBPIXELS = 4  # the last layer works at half size
 _RARE = -3.0  # the logit that a new output starts at
@@ -93,12 +94,14 @@ class VesselNet(nn.Module):
         graph = onnx.load(file).graph
         stored = {tensor.name: to_array(tensor) for tensor in graph.initializer}
         for node in graph.node:
-            if node.op_type == "QLinearConv":
+            if node.op_type == "QLinearConv" and not node.name.startswith("/AveragePool"):
                 _, input_scale, _, weight, weight_scale, _, _, _, *bias = map(
                     stored.get, node.input
                 )
                 values = [weight * weight_scale[:, None, None, None]]
                 values += [whole * input_scale * weight_scale for whole in bias]
+                if node.name == STEM and len(weight) > self.conv1.out_channels:
+                    values = [plain_stem(values[0]), values[1][: self.conv1.out_channels]]
             elif node.op_type == "Conv":
                 values = [stored[name] for name in node.input[1:]]
             else:
