@@ -32,12 +32,13 @@ class StudentTask(VesselTask):
 
     def __init__(self, data: Path, cache: Path, teacher: Path) -> None:
         super().__init__(data, cache)
+        (cache / teacher.stem).mkdir(exist_ok=True)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cv2.getNumThreads()
         session = onnxruntime.InferenceSession(teacher, options)
         for source, every in _EVERY.items():
             chosen = list(examples(data, source))[::every]
-            sheets = (_model_labelled(example, session, cache) for example in chosen)
+            sheets = (_model_labelled(example, session, cache / teacher.stem) for example in chosen)
             self.training[source] = [sheet for sheet in sheets if _shows_enough(sheet)]
 
 

@@ -7,13 +7,13 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from napari_av.measure.walls_profiles import CONSTANTS, SAMPLES, Hint
+from napari_av.measure.walls_profiles import CONSTANTS, HINTS, SAMPLES, TRAITS
 
 FEATURES = 128
 BLOCKS = 6
 # Lengths count in spans. Each spread is the log of a standard deviation.
-LOG_WIDTH, CENTER, WIDTH_SPREAD, LOG_BLUR, BLUR_SPREAD, FLAT = range(6)
-_START = (-0.4, 0.0, -2.0, -2.0, -1.0, 0.0)
+LOG_WIDTH, CENTER, WIDTH_SPREAD, LOG_BLUR, BLUR_SPREAD, FLAT, FIRST_TRAIT = range(7)
+_START = (-0.4, 0.0, -2.0, -2.0, -1.0, 0.0, *[0.0] * TRAITS)
 _LEAST_CONTRAST = 0.2  # gray levels
 
 
@@ -39,7 +39,7 @@ class WallNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.profile = nn.Linear(SAMPLES, FEATURES)
-        self.hint = nn.Linear(len(Hint), FEATURES, bias=False)
+        self.hint = nn.Linear(HINTS, FEATURES, bias=False)
         self.blocks = nn.ModuleList(Block(listens=index in (1, 2, 5)) for index in range(BLOCKS))
         self.head = nn.Linear(FEATURES, len(_START))
         self.head.weight.data.mul_(0.05)
@@ -63,7 +63,7 @@ def export(network: WallNetwork, file: Path) -> None:
     names = ["profiles", "hints", "joined"]
     torch.onnx.export(
         network.eval(),
-        (torch.zeros(8, SAMPLES), torch.zeros(8, len(Hint)), torch.zeros(8, 1)),
+        (torch.zeros(8, SAMPLES), torch.zeros(8, HINTS), torch.zeros(8, 1)),
         file,
         input_names=names,
         output_names=["output"],

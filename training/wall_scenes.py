@@ -13,6 +13,8 @@ from napari_av.vessels.centerlines import SPACING
 ROWS, COLUMNS = 512, 896
 _PIXEL_BLUR = 12**-0.5
 _FLAT_SHARE = 0.25
+_ALL_ALIKE_SHARE = 0.35  # of the scenes: arteries and veins look the same
+_ODD_ONE_SHARE = 0.1  # of the vessels
 _Y = np.arange(ROWS, dtype=np.float32)
 
 
@@ -32,6 +34,28 @@ class Scene:
     kinds: NDArray  # 1 for an artery, -1 for a vein, 0 if unknown
     flat: bool = False  # bars of even darkness, as in a drawing, and not cylinders
     rendered: bool = False
+
+
+@dataclass
+class _Blood:
+    """How vessels look. Those of one kind in one eye look much alike."""
+
+    absorption: float
+    reflex: float  # its strength
+    reflex_width: float  # in radii
+    reflex_power: int
+    thinnest_reflex: float  # pixels: narrower vessels show none
+
+    @classmethod
+    def random(cls, rng: Generator) -> "_Blood":
+        reflex = rng.uniform(0.1, 0.7) if rng.random() < 0.8 else rng.uniform(0.7, 1.3)
+        return cls(
+            absorption=log_uniform(rng, 0.2, 1.3),
+            reflex=reflex * (rng.random() < 0.65),
+            reflex_width=rng.uniform(0.16, 0.42),
+            reflex_power=int(rng.choice([2, 2, 6])),
+            thinnest_reflex=rng.uniform(0, 14) * (rng.random() < 0.6),
+        )
 
 
 @dataclass
@@ -61,15 +85,21 @@ def render_scene(rng: Generator) -> Scene:
     roughness = rng.uniform(0, 1) ** 2 if flat or rng.random() < 0.3 else rng.uniform(0.4, 1.3)
     vessels = _lay_out(rng)
     light = _background(rng, roughness)
-    for vessel in vessels:
-        _draw(light, vessel, rng, roughness, flat=flat)
+    vessel_kinds = rng.choice([-1, 1], len(vessels))
+    looks = {1: _Blood.random(rng), -1: _Blood.random(rng)}
+    if rng.random() < _ALL_ALIKE_SHARE:
+        looks[-1] = looks[1]
+    for vessel, kind in zip(vessels, vessel_kinds, strict=True):
+        is_odd = rng.random() < _ODD_ONE_SHARE * roughness
+        blood = _Blood.random(rng) if is_odd else looks[kind]
+        _draw(light, vessel, blood, rng, roughness, flat=flat)
 
     stations = [_stations(v, vessels, SPACING * field_diameter) for v in vessels]
     points, normals, widths = (np.concatenate(part) for part in zip(*stations, strict=True))
     starts = run_starts([len(part[0]) for part in stations])
     green = light * log_uniform(rng, 45, 170)
     blurs = np.full(len(points), _PIXEL_BLUR)
-    kinds = np.repeat(rng.integers(-1, 2, len(vessels)), np.diff(starts))
+    kinds = np.repeat(vessel_kinds, np.diff(starts))
     exact = np.zeros(len(points))
     return Scene(
         green,
@@ -101,6 +131,7 @@ def _lay_out(rng: Generator) -> list[_Vessel]:
 
     sway = rng.uniform(0, 22) * np.sin(_Y / rng.uniform(45, 150) + rng.uniform(0, 7))
     vessels, x = [], 30.0
+    accompanied, widest_gap = rng.uniform(0, 1) ** 2, rng.uniform(0.1, 1)
     while True:
         width = log_uniform(rng, 3, 40)
         x += 1.3 * width + 12
@@ -109,9 +140,9 @@ def _lay_out(rng: Generator) -> list[_Vessel]:
         own_sway = rng.uniform(0, 4) * np.sin(_Y / rng.uniform(25, 80) + rng.uniform(0, 7))
         vessel = _Vessel(x + sway + own_sway, widths_about(width))
         vessels.append(vessel)
-        if rng.random() < 0.3:
+        if rng.random() < accompanied:
             other = float(np.clip(width * log_uniform(rng, 0.4, 2), 3, 40))
-            gap = (rng.uniform(0, 0.7) + 0.2 * _wander(rng, 150)) * min(width, other)
+            gap = widest_gap * (rng.random() + 0.3 * _wander(rng, 150)) * min(width, other)
             widths = widths_about(other)
             apart = vessel.reach * (1 + widths / vessel.widths) + gap
             vessels.append(_Vessel(vessel.x + apart, widths))
@@ -140,7 +171,9 @@ def _background(rng: Generator, roughness: float) -> NDArray[np.float32]:
     return np.exp(shade + cv2.blur(marks, (5, 5)))
 
 
-def _draw(light: NDArray, vessel: _Vessel, rng: Generator, roughness: float, *, flat: bool) -> None:
+def _draw(
+    light: NDArray, vessel: _Vessel, blood: _Blood, rng: Generator, roughness: float, *, flat: bool
+) -> None:
     """Darken `light` by a column of blood, with its central reflex and the sheen beside it."""
     reach, width = vessel.reach[:, None], float(vessel.widths.mean())
     first = max(0, int((vessel.x - 2.2 * vessel.reach).min()) - 2)
@@ -157,17 +190,17 @@ def _draw(light: NDArray, vessel: _Vessel, rng: Generator, roughness: float, *, 
     else:
         area = (inside * np.sqrt(1 - inside**2) + np.arcsin(inside)) / 2
         chord = np.diff(area) * reach / np.maximum(covered, 1e-3)
-        absorption = log_uniform(rng, 0.2, 1.3) * (width / 20) ** 0.5
+        absorption = blood.absorption * (width / 20) ** 0.5
         depth = covered * np.expm1(-absorption * chord) / float(np.expm1(-absorption))
 
     def varying(mean: float, spread: float) -> NDArray:
         return (mean + spread * _wander(rng, rng.uniform(1.5, 8) * width))[:, None]
 
-    if rng.random() < (0.7 if width > 9 else 0.35):
-        strength = rng.uniform(0.1, 0.7) if rng.random() < 0.8 else rng.uniform(0.7, 1.3)
+    if width > blood.thinnest_reflex:
+        strength = blood.reflex * np.exp(rng.normal(0, 0.25 * roughness))
         offset = varying(rng.normal(0, 0.12 * roughness), 0.06 * roughness)
-        distance = np.abs(across - offset) / rng.uniform(0.16, 0.42)
-        reflex = np.exp(-(np.minimum(distance, 3) ** int(rng.choice([2, 2, 6]))))
+        distance = np.abs(across - offset) / blood.reflex_width
+        reflex = np.exp(-(np.minimum(distance, 3) ** blood.reflex_power))
         depth = depth - covered * reflex * strength * varying(1, 0.25 * roughness).clip(0)
     depth = depth * (1 + across.clip(-1, 1) * varying(0, 0.12 * roughness))
     if rng.random() < 0.5 * roughness:

@@ -62,9 +62,7 @@ def test_calibers_come_from_the_photo_when_the_mask_is_too_wide(reflex):
     degrees = np.degrees(np.arctan2(*(vasculature.points - drawn.CENTER).T[::-1]))
     spoke = np.rint((degrees - 10) / 30) % 12
     widths = [np.nanmedian(vasculature.calibers[spoke == index]) for index in range(12)]
-    assert widths == pytest.approx(
-        np.ravel([drawn.ARTERIES, drawn.VEINS], "F"), abs=0.6 if reflex else 0.4
-    )
+    assert widths == pytest.approx(np.ravel([drawn.ARTERIES, drawn.VEINS], "F"), abs=0.4)
 
 
 def test_unequal_counts_do_not_bias_the_avr():

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from skimage.data import retina
+from skimage.morphology import disk
 
 import rendered
 from napari_av import analyze
@@ -38,10 +39,10 @@ def misses(case):
         ("sharp", 4),
         ("flat bars", 4),
         ("haze", 4),
-        ("reflex", 8),
-        ("JPEG", 8),
-        ("noise", 11),
-        ("neighbors", 15),
+        ("reflex", 4),
+        ("JPEG", 4),
+        ("noise", 6),
+        ("neighbors", 4),
         ("flat bars, reflex, blur, JPEG", 15),
         ("blur", 20),
     ],
@@ -115,3 +116,18 @@ def test_a_real_photos_wide_vessels_keep_their_width_when_blurred_or_hazy():
         change = np.log(walls.calibers / result.walls.calibers)[wide]
         assert abs(np.nanmean(change)) < 0.03
         assert np.nanmean(walls.error[wide]) > np.mean(result.walls.error[wide])
+
+
+@pytest.mark.parametrize("radius", [0.004, 0.007, 0.011])
+def test_defocus_leaves_the_calibers_within_their_errors_or_empty(radius):
+    photo = retina()
+    sharp = analyze(photo).measurements
+    kernel = disk(round(radius * sharp["field_diameter_px"])).astype(np.float32)
+    noise = np.random.default_rng(0).normal(0, 1, photo.shape)
+    copy = cv2.filter2D(photo, cv2.CV_32F, kernel / kernel.sum()) + noise
+    blurred = analyze(copy.round().clip(0, 255).astype(np.uint8)).measurements
+    assert radius > 0.004 or blurred["crve_temporal_px"] is not None
+    for name in ("crae", "crve", "crae_temporal", "crve_temporal"):
+        if (value := blurred[f"{name}_px"]) is not None:
+            error = np.hypot(sharp[f"{name}_se_px"], blurred[f"{name}_se_px"])
+            assert value == pytest.approx(sharp[f"{name}_px"], abs=3 * error), name

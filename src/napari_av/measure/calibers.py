@@ -22,7 +22,9 @@ USELESS_ERROR = 0.08  # of the value: nearly as large as the differences between
 # Rings forgive missing vessels, so their error gets this large only where most of a tree is lost.
 USELESS_RING_ERROR = 0.05
 LEAST_IN_VIEW = 0.71  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
-MOST_BLUR = 0.0033  # of the field; beyond this the walls read far too wide
+MOST_BLUR = 0.004  # of the field; beyond this the walls are guesses
+# Gross defocus passes for less blur and far wider vessels, but `Quality` sees it.
+MOST_BLUR_OUT_OF_FOCUS = 0.0027
 _NEARBY = 0.6  # disc radii
 _COLUMNS = {CRAE: ("crae", "_px"), CRVE: ("crve", "_px"), AVR: ("avr", "")}
 
@@ -142,10 +144,11 @@ def measure_calibers(
     *,
     faded: float,
     measurable: bool,
+    out_of_focus: bool,
 ) -> Calibers:
     disc, points = landmarks.disc, vasculature.points
     radius, choices = (disc.diameter / 2, vasculature.choices) if disc else (1, Choices())
-    is_too_blurred = blur > MOST_BLUR * field.diameter
+    is_too_blurred = blur / field.diameter > (MOST_BLUR_OUT_OF_FOCUS if out_of_focus else MOST_BLUR)
 
     # Zone C's trunks are measured from its inner edge on, so there too it is zone B that counts.
     in_view = share_in_view(field, disc, "b") if disc else np.nan

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 CRAE, CRVE, AVR = range(3)
 
 # The sizes below make the stated errors match the differences between two photos of one eye.
-_BLUR_ERROR = 0.07  # that all of a class's widths share, times the blur over their width
-_SHARED_BY_CLASSES = 0.5  # its correlation between arteries and veins
+_BLUR_ERROR = 0.09  # that all of a class's widths share, times the blur over their width
+_HIDING_BLUR = 0.42  # of their width: from here on it hides the reflex, and the error soars
+_SHARED_BY_CLASSES = 0.7  # its correlation between arteries and veins
 _HIDDEN_ERROR = np.array([0.45, 0.45, 0.1])  # times the square of the hidden share of the ring
 _FADED_ERROR = np.array([0.25, 0.1, 0.25])  # arteries fade first
 
@@ -49,7 +50,8 @@ class Estimate:
 
         `faded` is how much of the usual trees is missing from a poor photo.
         """
-        artery, vein = _BLUR_ERROR * blur / self.widths
+        softness = blur / self.widths
+        artery, vein = _BLUR_ERROR * softness * np.hypot(1, (softness / _HIDING_BLUR) ** 2)
         ratio = artery**2 + vein**2 - 2 * _SHARED_BY_CLASSES * artery * vein
         camera = np.array([artery**2, vein**2, ratio])
         hidden = (_HIDDEN_ERROR * hidden_share**2) ** 2

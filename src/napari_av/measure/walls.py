@@ -1,8 +1,8 @@
 """Each vessel's left and right wall, read from the photo to a fraction of a pixel.
 
-A small network reads profiles across the vessels, twice. The first reading finds the photo's blur,
-which no single profile shows well, and each section's rough width. The second is told the blur,
-and its profiles are scaled to that width, so the vessel mask has no say in the result.
+A small network reads profiles across the vessels, twice. The first reading finds each section's
+rough width, and what no single profile shows well: the photo's blur and its other traits. The
+second is told those, and its profiles are scaled to that width, so the vessel mask has no say.
 docs/walls.md gives the method and its figures.
 """
 
@@ -18,6 +18,10 @@ from scipy.special import expit
 from napari_av.imaging.field import FieldOfView
 from napari_av.imaging.networks import session
 from napari_av.measure.walls_profiles import (
+    HINTS,
+    KIND_TRAITS,
+    PHOTO_TRAITS,
+    TRAITS,
     USUAL_LOG_BLUR,
     Hint,
     Rows,
@@ -36,8 +40,9 @@ _USUAL_BLUR = 0.001  # of the field
 _BLUR_REACH = 0.12  # of the field: focus changes across a photo, but slowly
 _BLUR_GRID = 24
 _WHOLE_PHOTO = 0.3  # the say of the whole photo in each place's blur
-_SURELY_FLAT = 1.2  # mean logit; a cylinder with a broad reflex can reach 0.5, real photos -2
+_SURELY_FLAT = 0.2  # mean logit; a cylinder with a broad reflex can reach -0.5, real photos -2
 _FLAT_STEEPNESS = 4
+_LEAST_SAY = 1e-6
 
 Network = Callable[[dict[str, NDArray[np.float32]]], NDArray[np.float32]]
 
@@ -66,6 +71,7 @@ class Reading:
     blurs: NDArray
     blur_spreads: NDArray
     flat_logits: NDArray  # above 0 for bars of even darkness, as in drawings; below for cylinders
+    traits: NDArray
 
     @property
     def weights(self) -> NDArray:
@@ -129,7 +135,7 @@ def read_rows(
     green: NDArray[np.uint8], field: FieldOfView, rows: Rows, blur: float | None, network: Network
 ) -> Reading:
     """Both readings. The result's `blurs` are those that the second was told."""
-    hints = np.zeros((len(rows), len(Hint)), np.float32)
+    hints = np.zeros((len(rows), HINTS), np.float32)
     hints[:, Hint.KIND] = rows.kinds
     rough = _read(green, rows, spans_of(rows.outline, field.diameter), hints, network)
 
@@ -139,7 +145,19 @@ def read_rows(
     hints[:, Hint.SECOND_READING] = 1
     hints[:, Hint.BLUR] = np.log(blurs / spans) - USUAL_LOG_BLUR
     hints[:, Hint.FLAT] = expit(_FLAT_STEEPNESS * (flatness - _SURELY_FLAT))
+    if blur is None:
+        _pool_traits(hints, rows, rough)
     return replace(_read(green, rows, spans, hints, network), blurs=blurs)
+
+
+def _pool_traits(hints: NDArray[np.float32], rows: Rows, rough: Reading) -> None:
+    """Wide vessels show the traits best, and are found at any vessel threshold."""
+    says = rough.weights * rows.clear * rough.widths**2 + _LEAST_SAY
+    hints[:, Hint.POOLED] = 1
+    hints[:, PHOTO_TRAITS] = np.average(rough.traits, axis=0, weights=says)
+    for kind in np.unique(rows.kinds):
+        own = rows.kinds == kind
+        hints[own, KIND_TRAITS] = np.average(rough.traits[own], axis=0, weights=says[own])
 
 
 def _read(
@@ -148,7 +166,9 @@ def _read(
     profiles = cut_profiles(green, rows.points, rows.normals, spans)
     joined = rows.joined[:, None].astype(np.float32)
     output = network({"profiles": profiles, "hints": hints, "joined": joined})
-    log_width, center, log_spread, log_blur, log_blur_spread, flat = output.T.astype(float)
+    log_width, center, log_spread, log_blur, log_blur_spread, flat = output.T[:-TRAITS].astype(
+        float
+    )
     return Reading(
         np.exp(log_width) * spans,
         center * spans,
@@ -156,6 +176,7 @@ def _read(
         np.exp(log_blur) * spans,
         np.exp(log_blur_spread),
         flat,
+        output[:, -TRAITS:],
     )
 
 

@@ -15,22 +15,30 @@ ROW_LENGTH = 0.0048  # of the field: the stretch of vessel that one row averages
 _SAMPLES_PER_SPAN = 18
 _BLUR_ROOM = 0.003  # of the field, so that a fine vessel's blurred image still fits in its row
 USUAL_LOG_BLUR = -2  # in spans
+TRAITS = 4  # numbers that a row tells of the whole photo, such as how strong its reflexes are
 CONSTANTS = {
     "samples": SAMPLES,
     "row_length": ROW_LENGTH,
     "samples_per_span": _SAMPLES_PER_SPAN,
     "blur_room": _BLUR_ROOM,
+    "traits": TRAITS,
 }
 """To change one of them, train the network again."""
 
 
 class Hint(IntEnum):
-    """What the network is told of each row. `BLUR` and `FLAT` are 0 in the first reading."""
+    """What the network is told of each row. All but `KIND` is 0 in the first reading."""
 
     SECOND_READING = 0
     BLUR = 1  # its log in spans, less `USUAL_LOG_BLUR`
     FLAT = 2  # 1 if the photo's vessels are bars of even darkness
     KIND = 3  # 1 for an artery, -1 for a vein, 0 if unknown
+    POOLED = 4  # 1 if the photo's traits are given
+
+
+KIND_TRAITS = slice(len(Hint), len(Hint) + TRAITS)  # their mean over the rows of the same kind
+PHOTO_TRAITS = slice(KIND_TRAITS.stop, KIND_TRAITS.stop + TRAITS)  # and over all rows
+HINTS = PHOTO_TRAITS.stop
 
 
 @dataclass(frozen=True, eq=False)
