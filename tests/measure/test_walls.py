@@ -118,7 +118,7 @@ def test_a_real_photos_wide_vessels_keep_their_width_when_blurred_or_hazy():
         assert np.nanmean(walls.error[wide]) > np.mean(result.walls.error[wide])
 
 
-@pytest.mark.parametrize("radius", [0.004, 0.007, 0.011])
+@pytest.mark.parametrize("radius", [0.004, 0.0055, 0.007, 0.011])
 def test_defocus_leaves_the_calibers_within_their_errors_or_empty(radius):
     photo = retina()
     sharp = analyze(photo).measurements

@@ -23,8 +23,9 @@ USELESS_ERROR = 0.08  # of the value: nearly as large as the differences between
 USELESS_RING_ERROR = 0.05
 LEAST_IN_VIEW = 0.71  # of the ring, for CRAE and CRVE, which shrink with every hidden vessel
 MOST_BLUR = 0.004  # of the field; beyond this the walls are guesses
-# Gross defocus passes for less blur and far wider vessels, but `Quality` sees it.
-MOST_BLUR_OUT_OF_FOCUS = 0.0027
+_SWELLING_BLUR = 0.0022  # of the field
+_FINE_AND_WIDE = (30, 95)  # percentiles of all calibers
+_SWOLLEN = 0.5  # fine over wide; in focus it is about a third
 _NEARBY = 0.6  # disc radii
 _COLUMNS = {CRAE: ("crae", "_px"), CRVE: ("crve", "_px"), AVR: ("avr", "")}
 
@@ -136,6 +137,15 @@ class Calibers:
         return min((v.relative_errors[AVR] for v in kinds if v.given[AVR]), default=np.inf)
 
 
+def _is_too_blurred(blur: float, calibers: NDArray[np.float32]) -> bool:
+    """Defocus spreads a fine vessel into what looks just like a wide one, so none seems fine."""
+    measured = calibers[~np.isnan(calibers)]
+    if blur < _SWELLING_BLUR or not len(measured):
+        return blur > MOST_BLUR
+    fine, wide = np.percentile(measured, _FINE_AND_WIDE)
+    return bool(blur > MOST_BLUR or fine > _SWOLLEN * wide)
+
+
 def measure_calibers(
     vasculature: Vasculature,
     landmarks: Landmarks,
@@ -144,11 +154,10 @@ def measure_calibers(
     *,
     faded: float,
     measurable: bool,
-    out_of_focus: bool,
 ) -> Calibers:
     disc, points = landmarks.disc, vasculature.points
     radius, choices = (disc.diameter / 2, vasculature.choices) if disc else (1, Choices())
-    is_too_blurred = blur / field.diameter > (MOST_BLUR_OUT_OF_FOCUS if out_of_focus else MOST_BLUR)
+    is_too_blurred = _is_too_blurred(blur / field.diameter, vasculature.calibers)
 
     # Zone C's trunks are measured from its inner edge on, so there too it is zone B that counts.
     in_view = share_in_view(field, disc, "b") if disc else np.nan

@@ -51,7 +51,6 @@ def measure(
     """`quality` is None for a label map. `changes` says what a grader did to each vessel."""
     disc, fovea = landmarks.disc, landmarks.fovea
     measurable = quality is None or quality.measurable
-    out_of_focus = quality is not None and "out of focus" in quality.causes
     faded = _faded(quality)
     calibers = measure_calibers(
         vasculature,
@@ -60,7 +59,6 @@ def measure(
         blur,
         faded=faded,
         measurable=measurable,
-        out_of_focus=out_of_focus,
     )
     shapes = shape_columns(vasculature, landmarks, field)
     if faded > _MOST_FADED:
