@@ -1,4 +1,4 @@
-"""The photos of the study in stored/format-1. They are views of the sample, so none is stored."""
+"""The photos of the studies in stored/. They are views of the sample, so none is stored."""
 
 import numpy as np
 from PIL import Image

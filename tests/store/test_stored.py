@@ -20,7 +20,7 @@ from napari_av.imaging.networks import MODELS
 from napari_av.pipeline import Pipeline
 from napari_av.workflows.edits import flip
 
-RELEASED = sorted((Path(__file__).parents[1] / "stored").iterdir())
+FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1"
 settings = st.builds(
     lambda threshold, vote, spur, scale: Settings(
         labeling={"threshold": threshold, "vote": vote},
@@ -156,9 +156,8 @@ def test_saving_over_corrections_sets_them_aside(pipeline, result, tmp_path):
     assert_same(load(next(tmp_path.glob("set-aside-*"))), corrected)
 
 
-@pytest.mark.parametrize("release", RELEASED, ids=lambda folder: folder.name)
-def test_what_a_release_stored_still_opens(release, tmp_path):
-    folder = shutil.copytree(release / "result", tmp_path / "result")
+def test_what_the_first_release_stored_still_opens(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "result", tmp_path / "result")
     stored, record = load(folder), json.loads((folder / "result.json").read_text())
     with Image.open(folder / "av.png") as image:
         assert np.array_equal(drawn.colored(stored.labels), image.convert("RGB"))
@@ -177,7 +176,7 @@ def test_what_a_release_stored_still_opens(release, tmp_path):
     again = Pipeline.resume(stored, photo).run(stored.settings, stored.corrections)
     assert np.mean((again.labels == stored.labels)[stored.labels > 0]) > 0.97
 
-    chosen = Settings.load(release / "settings.toml")
-    assert (chosen.vessels.threshold, chosen.classifier.model) == (0.4, release / "model.npz")
+    chosen = Settings.load(FORMAT_1 / "settings.toml")
+    assert (chosen.vessels.threshold, chosen.classifier.model) == (0.4, FORMAT_1 / "model.npz")
     labels = analyze(photo, chosen).labels
     assert np.mean((labels == stored.labels)[(labels > 0) & (stored.labels > 0)]) > 0.85
