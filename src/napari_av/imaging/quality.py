@@ -24,6 +24,7 @@ _LEAST_RED = 0.35  # of green
 _LEAST_HUES = 0.012
 _SWAPPED, _MOSTLY = 1.15, 0.6  # blue over red, and the share of the field; haze reaches a third
 _LEAST_VESSELS = 2.0  # diameters of the field; retinas have 10 to 20
+_LEAST_VESSELS_WITHOUT_RIM = 5.0  # the edges in other pictures reach about 4
 _LIKELY, _PROBABLE, _CERTAIN = 0.5, 0.8, 0.99  # the less anatomy, the surer the network must be
 _FOREIGN = 0.2
 _PLAIN = 0.03  # contrast of a picture with nothing in it
@@ -128,8 +129,9 @@ def check_fundus(
 ) -> None:
     """Refuse what the networks do not take for a fundus. An ungradable fundus passes."""
     fundus = 1.0 if landmarks.fundus is None else landmarks.fundus
-    has_vessels = _vessel_length(sketch) >= _LEAST_VESSELS
     has_rim = _has_round_rim(sketch.frame.field)
+    least = _LEAST_VESSELS if has_rim else _LEAST_VESSELS_WITHOUT_RIM
+    has_vessels = _vessel_length(sketch) >= least
     if landmarks.disc and landmarks.axis is not None:
         is_fundus = fundus > _LIKELY
     elif has_vessels:

@@ -39,7 +39,8 @@ def test_the_result_and_the_tables_open_as_they_were(study):
     assert rows.loc[0, "avr"] == pytest.approx(result.avr)
     assert result.vessels.in_avr.sum() >= 8
     assert_numbers_kept(rows, "measurements.csv")
-    assert_numbers_kept(result.vessels, "vessels.csv")
+    assert_numbers_kept(load_study(study).vessels, "vessels.csv")
+    assert_numbers_kept(result.vessels.filter(like="_px"), "vessels.csv")
 
 
 def test_grading_goes_on_in_it(study):
