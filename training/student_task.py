@@ -16,7 +16,7 @@ from vessel_sheets import SHEET_ZOOM, Plane, Sheet, load_sheet, save_sheet
 from vessel_task import VesselTask
 
 _VIEWS = ((1.0, 0, False), (0.8, 1, True), (1.15, 2, True))  # zoom, quarter turns, mirror
-_EVERY = {"repeat": 1, "clinic": 3, "chase": 1, "drishti": 1, "ords": 1, "idrid": 6}
+_EVERY = {"repeat": 2, "clinic": 4, "chase": 2, "drishti": 3, "ords": 4, "idrid": 15}
 _SHARPENING = 1.5
 _DOUBTFUL_RIM = 0.03  # of the field: left out, since the teacher can take its shadow for a vein
 _LEAST_VESSEL = 0.04  # of the field: where the teacher sees less, it would teach blindness
@@ -24,21 +24,20 @@ _LEAST_VESSEL = 0.04  # of the field: where the teacher sees less, it would teac
 
 class StudentTask(VesselTask):
     shares = (
-        *(("drive", 0.21), ("hrf", 0.29), ("gave", 0.18), ("repeat", 0.08), ("clinic", 0.04)),
-        *(("chase", 0.04), ("drishti", 0.05), ("ords", 0.07), ("idrid", 0.04)),
+        *(("drive", 0.23), ("hrf", 0.33), ("gave", 0.19), ("repeat", 0.09), ("clinic", 0.04)),
+        *(("chase", 0.03), ("drishti", 0.02), ("ords", 0.04), ("idrid", 0.03)),
     )
 
-    crops = ((0.35, 3, 352), (0.7, 2, 448), (1.0, 2, 544))  # wide ones last, to teach context
+    crops = ((0.6, 3, 352), (1.0, 2, 480))  # wide ones last, to teach context
 
     def __init__(self, data: Path, cache: Path, teacher: Path) -> None:
         super().__init__(data, cache)
-        (cache / teacher.stem).mkdir(exist_ok=True)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cv2.getNumThreads()
         session = onnxruntime.InferenceSession(teacher, options)
         for source, every in _EVERY.items():
             chosen = list(examples(data, source))[::every]
-            sheets = (_model_labelled(example, session, cache / teacher.stem) for example in chosen)
+            sheets = (_model_labelled(example, session, cache) for example in chosen)
             self.training[source] = [sheet for sheet in sheets if _shows_enough(sheet)]
 
 

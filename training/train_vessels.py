@@ -16,7 +16,7 @@ from student_task import StudentTask
 from vessel_net import VesselNet
 from vessel_task import VesselTask
 
-_STEPS = {"teacher": 2600, "student": 2400, "vessels": 10800}  # each teaches the next
+_STEPS = {"teacher": 2600, "vessels": 2400}
 _RATE, _BIAS_RATE = 0.0015, 5e-4
 _CALIBRATION_CROPS, _CALIBRATION_SIZE = 40, 352
 
@@ -41,13 +41,11 @@ def main() -> None:
     torch.set_flush_denormal(True)
     model = VesselNet()
     model.load_released(options.start)
-    teacher = None
     for stage, (name, steps) in enumerate(_STEPS.items()):
-        task = (
-            StudentTask(options.data, options.work, teacher)
-            if teacher
-            else VesselTask(options.data, options.work)
-        )
+        if name == "teacher":
+            task = VesselTask(options.data, options.work)
+        else:
+            task = StudentTask(options.data, options.work, options.work / "teacher.onnx")
         model = fit(
             model,
             task.batch,
@@ -61,8 +59,7 @@ def main() -> None:
             seed=options.seed + stage,
             bfloat16=options.bfloat16,
         )
-        teacher = options.work / f"{name}.onnx"
-        write(model, task, teacher)
+        write(model, task, options.work / f"{name}.onnx")
 
 
 if __name__ == "__main__":
