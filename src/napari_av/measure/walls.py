@@ -40,8 +40,8 @@ _USUAL_BLUR = 0.001  # of the field
 _BLUR_REACH = 0.12  # of the field: focus changes across a photo, but slowly
 _BLUR_GRID = 24
 _WHOLE_PHOTO = 0.3  # the say of the whole photo in each place's blur
-_SURELY_FLAT = 0.2  # mean logit; a cylinder with a broad reflex can reach -0.5, real photos -2
-_FLAT_STEEPNESS = 8
+_SURELY_FLAT = 0.1  # mean logit; a cylinder with a broad reflex can reach -0.5, real photos -2
+_FLAT_STEEPNESS = 4
 _LEAST_SAY = 1e-6
 
 Network = Callable[[dict[str, NDArray[np.float32]]], NDArray[np.float32]]
