@@ -7,7 +7,6 @@ from napari_av import InputError, Settings, measure_labels
 from napari_av.anatomy.corrections import PlaceDisc
 from napari_av.base.classes import ARTERY, VEIN
 from napari_av.measure.formulas import knudtson, parr_hubbard
-from napari_av.measure.readings import station_variances, typical_calibers
 from napari_av.pipeline import Pipeline
 
 CRAE, CRVE = drawn.knudtson_of_six(drawn.ARTERIES, 0.88), drawn.knudtson_of_six(drawn.VEINS, 0.95)
@@ -62,11 +61,7 @@ def test_calibers_come_from_the_photo_when_the_mask_is_too_wide(reflex):
     vasculature = result.vasculature
     degrees = np.degrees(np.arctan2(*(vasculature.points - drawn.CENTER).T[::-1]))
     spoke = np.rint((degrees - 10) / 30) % 12
-    measured = ~np.isnan(vasculature.calibers)
-    variances = station_variances(vasculature)[measured]
-    widths, _ = typical_calibers(
-        vasculature.calibers[measured], variances, spoke[measured].astype(int), 12
-    )
+    widths = [np.nanmedian(vasculature.calibers[spoke == index]) for index in range(12)]
     assert widths == pytest.approx(np.ravel([drawn.ARTERIES, drawn.VEINS], "F"), abs=0.4)
 
 

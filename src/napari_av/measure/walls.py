@@ -35,6 +35,7 @@ from napari_av.vessels.graph import ARTERY_PLANE, VEIN_PLANE, Graph
 _PROFILE_REACH = 0.08  # of the field, beyond four widths
 _LARGEST_SPREAD = 0.2  # of the width: beyond it, the network only repeats the rough width
 _OUTLINE_SPREAD = 0.3  # of the width: how far the mask is trusted for scaling the profiles
+_FAR_OFF_CENTER = 0.18  # of the width: the network has seldom seen more
 _BEST_SPREAD = 0.03  # no single row may outweigh the others by claiming less
 _USUAL_BLUR = 0.001  # of the field
 _BLUR_REACH = 0.12  # of the field: focus changes across a photo, but slowly
@@ -147,7 +148,10 @@ def read_rows(
     hints[:, Hint.FLAT] = expit(_FLAT_STEEPNESS * (flatness - _SURELY_FLAT))
     if blur is None:
         _pool_traits(hints, rows, rough)
-    return replace(_read(green, rows, spans, hints, network), blurs=blurs)
+    shifts = _section_shifts(rows, rough)
+    centered = replace(rows, points=rows.points + shifts[:, None, None] * rows.normals)
+    fine = _read(green, centered, spans, hints, network)
+    return replace(fine, centers=fine.centers + shifts, blurs=blurs)
 
 
 def _pool_traits(hints: NDArray[np.float32], rows: Rows, rough: Reading) -> None:
@@ -190,6 +194,17 @@ def _section_widths(rows: Rows, reading: Reading) -> NDArray:
     excess = np.bincount(rows.section, weights * np.log(reading.widths / rows.outline))
     total = np.bincount(rows.section, weights) + fallback
     return rows.outline * np.exp(excess / total)[rows.section]
+
+
+def _section_shifts(rows: Rows, reading: Reading) -> NDArray[np.float32]:
+    """Per row, the way to its vessel's middle, where the mask has only one side of that vessel."""
+    weights = reading.weights * rows.clear + _LEAST_SAY
+    centers, widths = (
+        np.bincount(rows.section, weights * values) / np.bincount(rows.section, weights)
+        for values in (reading.centers, reading.widths)
+    )
+    is_aside = np.abs(centers) > _FAR_OFF_CENTER * widths
+    return (centers * is_aside)[rows.section].astype(np.float32)
 
 
 def _local_blurs(rows: Rows, reading: Reading, field: FieldOfView) -> NDArray:
